@@ -1,0 +1,42 @@
+# Finds each library as a target `lib::NAME`, or stops with the package that provides it.
+
+list(PREPEND CMAKE_PREFIX_PATH ${DAYFERRY_DEPS})
+find_package(PkgConfig REQUIRED)
+set(THREADS_PREFER_PTHREAD_FLAG ON)
+find_package(Threads REQUIRED)
+
+function(require_module name module package)
+    pkg_check_modules(${name} QUIET IMPORTED_TARGET GLOBAL ${module})
+    if(NOT ${name}_FOUND)
+        message(FATAL_ERROR "Missing library: ${module} (Debian package: ${package})")
+    endif()
+    add_library(lib::${name} ALIAS PkgConfig::${name})
+endfunction()
+
+# For the libraries that ship no pkg-config file.
+function(require_library name header package)
+    find_library(${name}_LIBRARY ${name})
+    find_path(${name}_INCLUDE ${header})
+    if(NOT ${name}_LIBRARY OR NOT ${name}_INCLUDE)
+        message(FATAL_ERROR "Missing library: lib${name} (Debian package: ${package})")
+    endif()
+    add_library(lib::${name} UNKNOWN IMPORTED GLOBAL)
+    set_target_properties(lib::${name} PROPERTIES
+        IMPORTED_LOCATION ${${name}_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${${name}_INCLUDE})
+endfunction()
+
+require_module(glib glib-2.0>=2.68 libglib2.0-dev)
+require_module(crypto libcrypto>=3 libssl-dev)
+require_module(ssh2 libssh2>=1.11.1 "libssh2-1-dev; on Debian 12, `make` builds it")
+require_module(yaml yaml-0.1 libyaml-dev)
+require_module(jansson jansson libjansson-dev)
+require_module(sqlite sqlite3>=3.35 libsqlite3-dev)
+require_module(isal libisal libisal-dev)
+require_module(zstd libzstd libzstd-dev)
+require_module(archive libarchive libarchive-dev)
+require_module(rnp librnp librnp-dev)
+require_library(csv csv.h libcsv-dev)
+require_library(bz2 bzlib.h libbz2-dev)
+if(BUILD_TESTING)
+    require_module(cmocka cmocka "libcmocka-dev; or configure with -DBUILD_TESTING=OFF")
+endif()

@@ -1,0 +1,98 @@
+/* The job's settings that shape rows and bytes. A field has the name of its job key.
+ *
+ * A zeroed struct holds the defaults. Lists end in NULL. File names are absolute. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum { CHOICE_UNSET, CHOICE_NO, CHOICE_YES } Choice;
+
+typedef struct {
+    bool is_set;
+    int64_t value;
+} OptionalNumber;
+
+typedef struct {
+    char *name;
+    char *value;
+} NamedText;
+
+/* source.csv */
+typedef struct {
+    char *delimiter; /* one character, or `tab` */
+    char *quote;     /* one character, or `none` */
+    char *encoding;
+    Choice header;
+    char **columns; /* names for a file that has no header */
+    OptionalNumber skip;
+    char *footer; /* a count, or the text with which the first line after the data starts */
+    bool pad;
+} CsvInputOptions;
+
+/* destination.csv */
+typedef struct {
+    char *delimiter;
+    char *quote;
+    char *quoting;  /* needed, all or none */
+    char *line_end; /* lf or crlf */
+    char *encoding;
+    bool bom;
+    Choice header;
+    char *date_format;
+    bool for_spreadsheets;
+} CsvOutputOptions;
+
+/* source.pgp */
+typedef struct {
+    char *key; /* our secret key */
+    char *passphrase;
+    char *signer; /* a public key that must have signed each input */
+} PgpInputOptions;
+
+/* destination.pgp */
+typedef struct {
+    char **recipient; /* public keys */
+    char *sign_key;
+    char *passphrase;
+} PgpOutputOptions;
+
+/* transform.expand */
+typedef struct {
+    char *start;
+    char *end;
+    OptionalNumber start_offset;
+    OptionalNumber step;
+    OptionalNumber count;
+    char *into;
+    Choice end_exclusive;
+    char **prorate;
+    char *decimal_mark; /* for prorated amounts that do not show it: `.` or `,` */
+    char *within;
+} ExpandOptions;
+
+typedef struct {
+    struct {
+        CsvInputOptions csv;
+        PgpInputOptions pgp;
+        char **members;
+    } source;
+    struct {
+        ExpandOptions expand;
+        char *date_column;
+        char *date_format;
+        NamedText *columns; /* output name, and the input column that fills it */
+        NamedText *add;     /* new column, and the pattern that fills it */
+        struct {
+            char *to; /* a pattern for a local file, to which rows are appended */
+            OptionalNumber max;
+        } bad_rows;
+    } transform;
+    struct {
+        CsvOutputOptions csv;
+        PgpOutputOptions pgp;
+        int64_t max_rows;
+        int64_t max_bytes;
+    } destination;
+    bool wants_rows; /* the job sets a `transform` or `csv` key */
+} TransformOptions;

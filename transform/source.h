@@ -1,0 +1,11 @@
+/* A stream of bytes that its reader pulls. An implementation begins with this struct. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct Source Source;
+struct Source {
+    /* Lends the next block, of any size, until the next call. `length` is 0 only at the end. */
+    bool (*next)(Source *self, const void **data, size_t *length, GError **error);
+};
