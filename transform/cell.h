@@ -1,0 +1,69 @@
+/* Borrowed runs of bytes, and the rows that are made of them. */
+#pragma once
+
+#include "pattern/template.h"
+
+#include <string.h>
+
+typedef TemplateCell Cell;
+
+/* One record of a file. Its cells lie in `text` in order, each followed by a NUL. */
+typedef struct {
+    const char *text;
+    const uint32_t *starts; /* `count` + 1 offsets into `text` */
+    size_t count;
+    int64_t line;     /* on which it starts, from 1 */
+    bool stray_quote; /* text follows a closing quote, so the cells cannot be trusted */
+} Row;
+
+static inline Cell cell_of(const char *text) {
+    return (Cell){text, strlen(text)};
+}
+
+static inline Cell cell_after(Cell cell, size_t count) {
+    return (Cell){cell.data + count, cell.length - count};
+}
+
+static inline bool cell_equal(Cell a, Cell b) {
+    return a.length == b.length && memcmp(a.data, b.data, a.length) == 0;
+}
+
+static inline bool cell_starts_with(Cell cell, Cell start) {
+    return cell.length >= start.length && memcmp(cell.data, start.data, start.length) == 0;
+}
+
+/* Empty past the row's last cell. */
+static inline Cell row_cell(const Row *row, size_t index) {
+    if (index >= row->count) {
+        return (Cell){"", 0};
+    }
+    return (Cell){row->text + row->starts[index], row->starts[index + 1] - row->starts[index] - 1};
+}
+
+/* The cells from `first` to before `end`, with the NULs between them. */
+static inline Cell row_span(const Row *row, size_t first, size_t end) {
+    return (Cell){row->text + row->starts[first], row->starts[end] - row->starts[first] - 1};
+}
+
+/* The length of the space, tab or no-break space with which `cell` starts, or 0. */
+size_t cell_leading_space(Cell cell);
+/* Without such spaces at either end. */
+Cell cell_trim(Cell cell);
+bool cell_is_blank(Cell cell);
+/* Ignores the case of ASCII letters. */
+bool cell_starts_with_word(Cell cell, const char *word);
+/* Counts LF, CR and CRLF once each. */
+size_t cell_line_ends(Cell cell);
+
+/* How many cells are not blank. */
+size_t row_filled(const Row *row);
+/* How many cells there are up to the last that is not blank. */
+size_t row_extent(const Row *row);
+
+/* Replaces the content of `packed` with a copy of `row` that holds no pointer. */
+void row_pack(const Row *row, GByteArray *packed);
+/* The result borrows from `packed`. */
+Row row_unpack(const GByteArray *packed);
+
+/* Frees a GString, if there is one, in the form that containers need. */
+void string_free(gpointer string);

@@ -1,0 +1,17 @@
+/* Compresses one output. The same blocks always give the same bytes. */
+#pragma once
+
+#include "transform/form.h"
+
+/* An implementation begins with this struct. */
+typedef struct Packer Packer;
+struct Packer {
+    /* Appends to `out` what is ready. An empty block ends the output. */
+    bool (*pack)(Packer *self, Cell block, GByteArray *out, GError **error);
+    void (*free)(Packer *self);
+};
+
+Packer *gzip_packer_new(void);
+Packer *zstd_packer_new(void);
+/* An archive of one member. */
+Packer *zip_packer_new(const char *member_name);

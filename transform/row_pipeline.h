@@ -1,0 +1,18 @@
+/* Takes the rows of one conversion from its tables to its outputs, and accounts for each. */
+#pragma once
+
+#include "transform/row_rules.h"
+
+typedef struct RowPipeline RowPipeline;
+
+/* The pointers are borrowed. */
+RowPipeline *row_pipeline_new(const RowRules *rules, const TemplateValues *values, Format format,
+                              Outputs *outputs, Workers *workers, const char *spool_folder,
+                              GError **error);
+void row_pipeline_free(RowPipeline *self);
+
+/* Reads one file of delimited text. Errors do not name it. */
+bool row_pipeline_read(RowPipeline *self, Source *bytes, const char *source_path, const char *label,
+                       GError **error);
+/* Completes the outputs, and then saves the rows that were set aside. */
+bool row_pipeline_finish(RowPipeline *self, RowCounts *counts, GError **error);

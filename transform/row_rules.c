@@ -1,0 +1,87 @@
+#include "transform/row_rules.h"
+
+#include "transform/charset.h"
+
+static void want(Columns *wanted, const char *name) {
+    if (name != NULL && columns_first(wanted, name) == COLUMN_NONE) {
+        columns_add(wanted, cell_of(name));
+    }
+}
+
+static void list_wanted(RowRules *self) {
+    const ExpandOptions *expand = self->expand.options;
+    want(self->wanted, expand->start);
+    want(self->wanted, expand->end);
+    want(self->wanted, self->expand.date_column);
+    for (char **name = expand->prorate; name != NULL && *name != NULL; name++) {
+        want(self->wanted, *name);
+    }
+    for (size_t i = 0; i < template_column_count(self->partition.destination); i++) {
+        want(self->wanted, template_column(self->partition.destination, i));
+    }
+    const NamedText *selected = self->layout.selected;
+    for (; selected != NULL && selected->name != NULL; selected++) {
+        want(self->wanted, layout_rules_source(&self->layout, selected));
+    }
+}
+
+static bool check_pieces(const PartitionRules *rules, GError **error) {
+    if (rules->max_rows < 0 || rules->max_bytes < 0) {
+        return FAIL_SETTING(error, "destination.max_rows and max_bytes must not be negative");
+    }
+    return (rules->max_rows == 0 && rules->max_bytes == 0) ||
+           template_uses(rules->destination, TEMPLATE_PART) ||
+           FAIL_SETTING(error, "destination.%s needs {{part}} in the destination's name",
+                        rules->max_rows > 0 ? "max_rows" : "max_bytes");
+}
+
+static bool read_bad_rows(RowRules *self, GError **error) {
+    const char *path = self->options->transform.bad_rows.to;
+    OptionalNumber max = self->options->transform.bad_rows.max;
+    if (max.value < 0) {
+        return FAIL_SETTING(error, "transform.bad_rows.max must not be negative");
+    }
+    if (path == NULL) {
+        return !max.is_set || FAIL_SETTING(error, "transform.bad_rows.max needs "
+                                                  "transform.bad_rows.to, a file for the rows");
+    }
+    self->bad_rows_path = template_new(path, error);
+    if (self->bad_rows_path == NULL) {
+        return message_blame_setting(error, "transform.bad_rows.to");
+    }
+    return !template_uses(self->bad_rows_path, TEMPLATE_COLUMN | TEMPLATE_PART) ||
+           FAIL_SETTING(error, "transform.bad_rows.to cannot use {{part}} or {{column.NAME}}");
+}
+
+static bool check_encoding(const char *encoding, GError **error) {
+    if (charset_is_utf8(encoding)) {
+        return true;
+    }
+    CharsetSource *trial = charset_source_new(NULL, encoding, error);
+    charset_source_free(trial);
+    return trial != NULL;
+}
+
+bool row_rules_init(RowRules *self, const TransformOptions *options, const Template *destination,
+                    GError **error) {
+    *self = (RowRules){.options = options, .wanted = columns_new()};
+    if (!expand_rules_init(&self->expand, options, error) ||
+        !layout_rules_init(&self->layout, options, self->expand.into, error)) {
+        return false;
+    }
+    self->partition = (PartitionRules){
+        destination,
+        expand_rules_give_dates(&self->expand) && template_uses(destination, TEMPLATE_DATE),
+        options->destination.max_rows, options->destination.max_bytes};
+    list_wanted(self);
+    return table_rules_init(&self->table, &options->source.csv, self->wanted, error) &&
+           check_encoding(options->source.csv.encoding, error) &&
+           check_pieces(&self->partition, error) && read_bad_rows(self, error);
+}
+
+void row_rules_clear(RowRules *self) {
+    g_clear_pointer(&self->bad_rows_path, template_free);
+    layout_rules_clear(&self->layout);
+    expand_rules_clear(&self->expand);
+    g_clear_pointer(&self->wanted, columns_free);
+}

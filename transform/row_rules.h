@@ -1,0 +1,21 @@
+/* All of a job's settings for rows, checked once. */
+#pragma once
+
+#include "transform/layout.h"
+#include "transform/partitions.h"
+#include "transform/table_shape.h"
+
+typedef struct {
+    const TransformOptions *options;
+    Columns *wanted; /* the columns that an input must have */
+    TableRules table;
+    ExpandRules expand;
+    LayoutRules layout;
+    PartitionRules partition;
+    Template *bad_rows_path; /* or NULL */
+} RowRules;
+
+/* The pointers are borrowed. The rules must not move, and must be cleared even if this fails. */
+bool row_rules_init(RowRules *self, const TransformOptions *options, const Template *destination,
+                    GError **error);
+void row_rules_clear(RowRules *self);
