@@ -1,0 +1,118 @@
+"""The everyday work, with the speed that dayferry aims for beside each peer.
+
+"The job" expands a million rows of 1 to 14 days each into 90 daily files.
+"""
+
+from collections.abc import Mapping
+from functools import partial
+
+import inputs
+import tally
+import tools
+from lab import FAR, LOOPBACK, MIB, Lab, Link
+from tools import EXPAND, chain, dayferry_run, duckdb_job
+from trial import Case, Contender, Trial
+
+DAILY = "date={{date}}/rows.csv"
+Targets = Mapping[str, float | None]
+
+
+def chosen(commands: Mapping[str, str], targets: Targets) -> list[Contender]:
+    return [Contender(name, commands[name], target) for name, target in targets.items()]
+
+
+def job(lab: Lab, targets: Targets) -> Trial:
+    table = inputs.job_table(lab)
+    duckdb = duckdb_job(table.path, lab.out)
+    peers = {"DuckDB": duckdb, "DuckDB, sync": chain(duckdb, f"sync -f {lab.out}"),
+             "Polars": tools.polars_expand(table.path, lab.out)}
+    return Trial(dayferry_run(lab, table.path, DAILY, *EXPAND), chosen(peers, targets),
+                 table.expanded_rows)
+
+
+def job_gzip(lab: Lab) -> Trial:
+    table = inputs.job_table(lab)
+    # DuckDB's CSV writer takes no gzip level, so the fast setting needs a second step.
+    fastest = chain(duckdb_job(table.path, lab.out),
+                    f"find {lab.out} -type f | xargs -n 4 -P $(nproc) gzip -1")
+    return Trial(dayferry_run(lab, table.path, f"{DAILY}.gz", *EXPAND), [
+        Contender("DuckDB", duckdb_job(table.path, lab.out, "COMPRESSION gzip",
+                                       "FILE_EXTENSION 'csv.gz'"), 8),
+        Contender("DuckDB, gzip -1", fastest, None),
+    ], table.expanded_rows)
+
+
+def partition_by_date(lab: Lab, table: inputs.Table, name: str = "rows.csv") -> str:
+    return dayferry_run(lab, table.path, "start_date={{date}}/" + name,
+                        "--set", "transform.date_column=start_date")
+
+
+def partition(lab: Lab) -> Trial:
+    table = inputs.job_table(lab)
+    duckdb = tools.duckdb(tools.sql_rows(table.path), lab.out, partition_by="start_date")
+    return Trial(partition_by_date(lab, table), [Contender("DuckDB", duckdb, 2)], table.rows)
+
+
+def job_remote(lab: Lab, link: Link | None, targets: Targets) -> Trial:
+    table, account, staged = inputs.job_table(lab), lab.account(link), lab.work / "staged"
+    expand = duckdb_job(lab.work / table.path.name, staged)
+    pget = tools.lftp_pget(account, table.path, lab.work)
+    peers = {
+        "sftp, DuckDB, sftp": chain(tools.sftp(account, f"get {table.path} {lab.work}"), expand,
+                                    tools.sftp(account, f"put -r {staged}/* {lab.out}")),
+        "lftp, DuckDB, lftp": chain(pget, expand,
+                                    tools.lftp_copy(account, staged, lab.out, True, "*/*")),
+        "lftp, DuckDB, asyncssh": chain(pget, expand, tools.asyncssh_copy(
+            account, staged, lab.out, up=True, channels=tools.CONNECTIONS)),
+    }
+    return Trial(dayferry_run(lab, table.path, DAILY, *EXPAND, down=account, up=account),
+                 chosen(peers, targets), table.expanded_rows)
+
+
+def copy_feed(lab: Lab, feed: inputs.Feed, link: Link, up: bool, targets: Targets) -> Trial:
+    account = lab.account(link)
+    route = account, feed.folder, lab.out, up
+    peers = {"lftp": tools.lftp_copy(*route), "rclone": tools.rclone_copy(*route),
+             "asyncssh": tools.asyncssh_copy(*route)}
+    ours = dayferry_run(lab, feed.pattern, "", *feed.backfill,
+                        down=None if up else account, up=account if up else None)
+    return Trial(ours, chosen(peers, targets), feed.folder, tally.copies)
+
+
+def small_files(lab: Lab, link: Link, up: bool, targets: Targets) -> Trial:
+    return copy_feed(lab, inputs.year_feed(lab), link, up, targets)
+
+
+def large_file(lab: Lab, mib: int, link: Link | None, up: bool, targets: Targets) -> Trial:
+    path, account = inputs.noise(lab.inputs, lab.scaled(mib * MIB)), lab.account(link)
+    peers = {"sftp": tools.sftp(account, f"{'put' if up else 'get'} {path} {lab.out}"),
+             "rclone": tools.rclone_copy(account, path, lab.out, up),
+             "lftp pget": tools.lftp_pget(account, path, lab.out)}
+    ours = dayferry_run(lab, path, "", down=None if up else account, up=account if up else None)
+    return Trial(ours, chosen(peers, targets), path.parent, tally.copies)
+
+
+SMALL_FILE_TARGETS = {"lftp": 8, "rclone": None, "asyncssh": 1}
+CASES = [
+    Case("job", "the job, local to local", partial(job, targets={"DuckDB": 3, "Polars": None})),
+    Case("job-gzip", "the job into .csv.gz", job_gzip),
+    Case("partition", "the job's input split by date, with no expansion", partition),
+    Case("job-loopback", "the job, SFTP to SFTP on loopback",
+         partial(job_remote, link=LOOPBACK, targets={"sftp, DuckDB, sftp": 2})),
+    Case("job-far", "the job, SFTP to SFTP at 50 ms and 1 Gbit/s",
+         partial(job_remote, link=FAR,
+                 targets={"lftp, DuckDB, lftp": 2.2, "lftp, DuckDB, asyncssh": 1.7})),
+    Case("files-down-far", "365 files of 20 kB down at 50 ms",
+         partial(small_files, link=FAR, up=False, targets=SMALL_FILE_TARGETS)),
+    Case("files-up-far", "365 files of 20 kB up at 50 ms",
+         partial(small_files, link=FAR, up=True, targets=SMALL_FILE_TARGETS)),
+    Case("large-up-far", "256 MiB up at 50 ms",
+         partial(large_file, mib=256, link=FAR, up=True, targets={"sftp": 2.3, "rclone": 2.3})),
+    Case("large-down-far", "256 MiB down at 50 ms",
+         partial(large_file, mib=256, link=FAR, up=False,
+                 targets={"lftp pget": 1.25, "rclone": None, "sftp": None})),
+    Case("large-up-loopback", "512 MiB up on loopback",
+         partial(large_file, mib=512, link=LOOPBACK, up=True, targets={"sftp": 1})),
+    Case("large-down-loopback", "512 MiB down on loopback",
+         partial(large_file, mib=512, link=LOOPBACK, up=False, targets={"sftp": 1})),
+]
