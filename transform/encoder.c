@@ -228,24 +228,26 @@ bool encoder_add_cells(Encoder *self, size_t column, const Row *row, size_t firs
     return true;
 }
 
-static bool fail_unencodable(Encoder *self, Cell text, GError **error) {
-    enum { SHOWN_BEFORE = 20 };
-    const char *end = text.data + text.length;
+static bool convert(Encoder *self, Cell text, GError **error) {
+    if (charset_append(self->converter, text, g_string_truncate(self->converted, 0))) {
+        return true;
+    }
     const char *at = text.data;
-    for (const char *next; (next = g_utf8_next_char(at)) < end; at = next) {
-        g_string_truncate(self->converted, 0);
+    for (const char *next; (next = g_utf8_next_char(at)) < text.data + text.length; at = next) {
         if (!charset_append(self->converter, (Cell){at, next - at}, self->converted)) {
             break;
         }
     }
-    const char *from = at;
-    while (from > text.data && at - from < SHOWN_BEFORE && from[-1] != self->delimiter) {
-        from = g_utf8_prev_char(from);
-    }
-    const char *to = memchr(at, self->delimiter, end - at);
-    Cell around = {from, (to != NULL ? to : MAX(at, end - self->line_end.length)) - from};
     return FAIL_INPUT(error, "\"%s\" holds U+%04X, which destination.csv.encoding %s lacks",
-                      excerpt(around).text, g_utf8_get_char(at), self->options->encoding);
+                      excerpt(text).text, g_utf8_get_char(at), self->options->encoding);
+}
+
+bool encoder_check_cell(Encoder *self, size_t column, Cell cell, GError **error) {
+    if (self->converter == NULL || convert(self, cell, error)) {
+        return true;
+    }
+    g_prefix_error(error, "%s ", columns_name(self->names, column));
+    return false;
 }
 
 bool encoder_take(Encoder *self, Cell *bytes, GError **error) {
@@ -254,8 +256,8 @@ bool encoder_take(Encoder *self, Cell *bytes, GError **error) {
     if (self->converter == NULL) {
         return true;
     }
-    if (!charset_append(self->converter, *bytes, g_string_truncate(self->converted, 0))) {
-        return fail_unencodable(self, *bytes, error);
+    if (!convert(self, *bytes, error)) {
+        return false;
     }
     *bytes = (Cell){self->converted->str, self->converted->len};
     return true;

@@ -18,25 +18,33 @@ typedef struct {
     uint8_t level_buffer[ISAL_DEF_LVL1_DEFAULT];
 } Deflater;
 
+/* With no history, isa-l hashes the address of its state along with the first bytes, and so its
+ * output differs now and then. We store the first byte ourselves and give it that as history. */
 static bool deflate_block(Cell block, GByteArray *out, GError **error) {
+    guint8 stored[] = {0, 0x01, 0x00, 0xfe, 0xff, (guint8)block.data[0]};
+    g_byte_array_append(out, stored, sizeof stored);
+    if (block.length == 1) {
+        return true;
+    }
     guint start = out->len;
-    guint room = (guint)(block.length + block.length / 8 + KIB);
+    guint room = (guint)(2 * block.length + KIB);
     g_byte_array_set_size(out, start + room);
 
     g_autofree Deflater *deflater = g_new(Deflater, 1);
     struct isal_zstream *stream = &deflater->stream;
-    isal_deflate_stateless_init(stream);
+    isal_deflate_init(stream);
     stream->level = 1;
     stream->level_buf = deflater->level_buffer;
     stream->level_buf_size = sizeof deflater->level_buffer;
-    stream->flush = FULL_FLUSH;
-    stream->next_in = (uint8_t *)block.data;
-    stream->avail_in = (uint32_t)block.length;
+    stream->flush = SYNC_FLUSH;
+    stream->next_in = (uint8_t *)block.data + 1;
+    stream->avail_in = (uint32_t)block.length - 1;
     stream->next_out = out->data + start;
     stream->avail_out = room;
-    int status = isal_deflate_stateless(stream);
+    bool done = isal_deflate_set_dict(stream, (uint8_t *)block.data, 1) == COMP_OK &&
+                isal_deflate(stream) == COMP_OK && stream->avail_in == 0 && stream->avail_out > 0;
     g_byte_array_set_size(out, start + room - stream->avail_out);
-    return status == COMP_OK || FAIL_SYSTEM(error, "gzip compression failed with code %d", status);
+    return done || FAIL_SYSTEM(error, "gzip compression failed");
 }
 
 static bool gzip_pack(Packer *packer, Cell block, GByteArray *out, GError **error) {

@@ -11,13 +11,16 @@ typedef struct {
     size_t extent;
 } Width;
 
-static size_t typed_cells(const Row *row) {
+/* How much of the row is numbers and dates, which a header seldom holds. */
+static size_t typed_bytes(const Row *row) {
     size_t typed = 0;
     for (size_t i = 0; i < row->count; i++) {
         Cell cell = cell_trim(row_cell(row, i));
         Amount amount;
-        typed += amount_read(cell, '.', &amount) || amount_read(cell, ',', &amount) ||
-                 cell_is_date(cell);
+        if (amount_read(cell, '.', &amount) || amount_read(cell, ',', &amount) ||
+            cell_is_date(cell)) {
+            typed += cell.length;
+        }
     }
     return typed;
 }
@@ -31,15 +34,25 @@ static bool holds_date(const Row *row) {
     return false;
 }
 
-/* Wide rows weigh more, since a short table may have many lines of details above and below. */
-static Width usual_width(const Tokenizer *rows, size_t first) {
+/* Wide rows weigh more, since a short table may have many lines of details above and below. Once
+ * the header is known, `header_count` is not 0, and a row gains nothing by being wider than it. */
+static uint64_t weight_of(const Row *row, size_t header_count) {
+    enum { LONE_CELLS_PER_PAIR = MAX_TITLE_BYTES };
+    if (header_count > 0) {
+        return MIN(row->count, header_count);
+    }
+    uint64_t extent = row->stray_quote ? 1 : row_extent(row);
+    return extent > 1 ? extent * extent * LONE_CELLS_PER_PAIR : 1;
+}
+
+static Width usual_width(const Tokenizer *rows, size_t first, size_t header_count) {
     size_t end = tokenizer_row_count(rows);
     size_t widest = 0;
     for (size_t i = first; i < end; i++) {
         widest = MAX(widest, tokenizer_row(rows, i).count);
     }
     struct Tally {
-        size_t weight;
+        uint64_t weight;
         size_t extent;
     };
     g_autofree struct Tally *tallies = g_new0(struct Tally, widest + 1);
@@ -48,7 +61,7 @@ static Width usual_width(const Tokenizer *rows, size_t first) {
         Row row = tokenizer_row(rows, i);
         size_t extent = row_extent(&row);
         struct Tally *tally = &tallies[row.count];
-        tally->weight += row.stray_quote ? 1 : extent * extent;
+        tally->weight += weight_of(&row, header_count);
         tally->extent = MAX(tally->extent, extent);
         best = tally->weight > tallies[best].weight ? row.count : best;
     }
@@ -88,14 +101,35 @@ static size_t find_by_names(const Tokenizer *rows, size_t end, const Columns *wa
 }
 
 static bool spans(const Row *row, Width width) {
-    return !row->stray_quote && row_filled(row) * 2 >= width.extent &&
-           (row_extent(row) == width.extent ||
-            (row->count == width.count && row->count > 2 && row_filled(row) + 1 == width.extent &&
-             typed_cells(row) == 0));
+    size_t filled = row_filled(row);
+    bool lacks_last_name = row->count == width.count && filled > 1 && filled + 1 == width.extent &&
+                           typed_bytes(row) == 0 && !row->stray_quote;
+    return lacks_last_name ||
+           (!row->stray_quote && filled * 2 >= width.extent && row_extent(row) == width.extent);
 }
 
-/* If the first row of the table's width is data, the header is a row of another width above it.
- * Taking that one makes the rows fail by name where they would otherwise be lost as titles. */
+/* Whether the row at `index` follows a blank line, names every column and has data below it. */
+static bool starts_table(const Tokenizer *rows, size_t index, size_t width) {
+    if (index == 0 || index + 1 >= tokenizer_row_count(rows)) {
+        return false;
+    }
+    Row row = tokenizer_row(rows, index);
+    Row below = tokenizer_row(rows, index + 1);
+    return row.line > tokenizer_row(rows, index - 1).line + 1 && row_filled(&row) == width &&
+           typed_bytes(&row) == 0 && typed_bytes(&below) > 0;
+}
+
+/* Without a header any row could be data, so only lone words above a wide table are titles. */
+static size_t count_lone_titles(const Tokenizer *rows, size_t end, Width width) {
+    for (size_t i = 0; i < end; i++) {
+        Row row = tokenizer_row(rows, i);
+        if (row.count > 1 || typed_bytes(&row) > 0 || width.extent <= 2) {
+            return i;
+        }
+    }
+    return end;
+}
+
 static size_t find_by_width(const Tokenizer *rows, Width width, bool has_header) {
     size_t first = 0;
     Row row = tokenizer_row(rows, first);
@@ -106,52 +140,52 @@ static size_t find_by_width(const Tokenizer *rows, Width width, bool has_header)
         row = tokenizer_row(rows, first);
     }
     if (!has_header) {
-        /* Any row could be data, so only lone titles are passed over. */
-        size_t titles = 0;
-        while (titles < first && (row = tokenizer_row(rows, titles), row_extent(&row) == 1) &&
-               row.count == 1 && typed_cells(&row) == 0 && width.extent > 2) {
-            titles++;
-        }
-        return titles;
+        return count_lone_titles(rows, first, width);
     }
-    for (size_t i = typed_cells(&row) > 0 ? first : 0; i-- > 0;) {
+    if (typed_bytes(&row) == 0) {
+        return first;
+    }
+    /* The row is data or a detail. A header of another width above it makes the rows fail by name,
+     * where they would otherwise be lost as titles. */
+    for (size_t i = first; i-- > 0;) {
         Row above = tokenizer_row(rows, i);
-        if (row_filled(&above) > 1 && typed_cells(&above) == 0) {
+        if (row_filled(&above) > 1 && typed_bytes(&above) == 0) {
             return i;
         }
     }
-    return first;
+    return starts_table(rows, first + 1, width.extent) ? first + 1 : first;
 }
 
 static HeaderDoubt doubt_of(const Tokenizer *rows, size_t index, const HeaderSearch *search) {
+    enum { DETAIL_ROWS = 30 };
+    size_t width = search->shape.width;
     Row header = tokenizer_row(rows, index);
-    if (typed_cells(&header) > 0) {
+    if (typed_bytes(&header) > 0) {
         return HEADER_LIKE_DATA;
     }
-    size_t rows_below = tokenizer_row_count(rows) - index - 1;
-    Row below = tokenizer_row(rows, index + (rows_below > 0));
-    if (typed_cells(&below) > 0) {
-        return HEADER_CLEAR;
-    }
-    if (rows_below > 1 && below.line > header.line + 2 - (search->shape.width <= 3)) {
-        Row further = tokenizer_row(rows, index + 2);
-        if (typed_cells(&further) > 0 && row_filled(&below) == search->shape.width) {
+    /* Lines of details, such as `Account,77`, are as wide as a table of two columns. */
+    for (size_t i = 1; i <= (width == 2 ? DETAIL_ROWS : 1); i++) {
+        if (starts_table(rows, index + i, width)) {
             return HEADER_LIKE_TITLE;
         }
     }
+    Row below = tokenizer_row(rows, MIN(index + 1, tokenizer_row_count(rows) - 1));
+    if (index == 0 || typed_bytes(&below) > 0) {
+        return HEADER_CLEAR;
+    }
     /* Among rows of mere text, only a blank line or a lone title sets a header apart. */
-    Row above = tokenizer_row(rows, index - (index > 0));
-    bool follows_closely = above.line + 1 == header.line && above.text[above.starts[0]] != '#';
-    bool is_apart = row_filled(&above) == 1 && search->shape.width > 2 &&
-                    (index <= search->fitting_rows || above.count == header.count);
-    return follows_closely && !is_apart ? HEADER_LIKE_TITLE : HEADER_CLEAR;
+    Row above = tokenizer_row(rows, index - 1);
+    bool is_lone_title = row_filled(&above) == 1 && width > 2 &&
+                         (index <= search->fitting_rows || above.count == header.count);
+    bool is_apart = above.line + 1 < header.line || row_cell(&above, 0).data[0] == '#';
+    return is_lone_title || is_apart ? HEADER_CLEAR : HEADER_LIKE_TITLE;
 }
 
 static void measure(const Tokenizer *rows, size_t index, bool has_header, HeaderSearch *search) {
     enum { TYPED_ROWS = 4 };
     size_t end = tokenizer_row_count(rows);
     Row header = tokenizer_row(rows, index);
-    Width below = usual_width(rows, index + (has_header && index + 1 < end));
+    Width below = usual_width(rows, index + (has_header && index + 1 < end), header.count);
     /* A column without a name counts if the header has a place for it and rows fill it. */
     size_t width = MAX(row_extent(&header), MIN(below.extent, header.count));
     search->shape = (TableShape){.title_rows = index, .width = width, .usual_count = below.count};
@@ -160,7 +194,7 @@ static void measure(const Tokenizer *rows, size_t index, bool has_header, Header
         Row row = tokenizer_row(rows, i);
         if (!row.stray_quote && row.count >= width && row_extent(&row) <= width &&
             search->fitting_rows++ < TYPED_ROWS) {
-            search->typed_cells += typed_cells(&row);
+            search->typed_bytes += typed_bytes(&row);
         }
     }
 }
@@ -174,7 +208,7 @@ HeaderSearch header_search(const TableRules *rules, const Tokenizer *rows) {
     }
     HeaderSearch search = {.holds_wanted = index != ROW_NONE};
     if (index == ROW_NONE) {
-        index = is_placed ? 0 : find_by_width(rows, usual_width(rows, 0), rules->has_header);
+        index = is_placed ? 0 : find_by_width(rows, usual_width(rows, 0, 0), rules->has_header);
     }
     measure(rows, index, rules->has_header, &search);
     if (!search.holds_wanted && !is_placed && rules->has_header) {

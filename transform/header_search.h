@@ -15,7 +15,7 @@ typedef struct {
     bool holds_wanted; /* the header has every column that the job names */
     HeaderDoubt doubt;
     size_t fitting_rows; /* those of the table's width, with the header */
-    size_t typed_cells;  /* numbers and dates in the first of them */
+    size_t typed_bytes;  /* of numbers and dates in the first of them */
 } HeaderSearch;
 
 /* `rows` must hold at least one row. The shape's dialect is left unset. */

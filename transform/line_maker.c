@@ -136,6 +136,23 @@ static bool encode_run(LineMaker *self, const Run *run, const Row *row, const Ex
     return encoder_add_cell(self->encoder, run->column, text, error);
 }
 
+/* Replaces an error about a row's characters with one that names the column. */
+static bool blame_column(LineMaker *self, const Row *row, GError **error) {
+    for (size_t i = 0; i < self->runs->len; i++) {
+        const Run *run = &g_array_index(self->runs, Run, i);
+        for (size_t cell = 0; run->field.kind == FIELD_CELL && cell < run->count; cell++) {
+            GError *exact = NULL;
+            if (!encoder_check_cell(self->encoder, run->column + cell,
+                                    row_cell(row, run->field.index + cell), &exact)) {
+                g_clear_error(error);
+                g_propagate_error(error, exact);
+                return false;
+            }
+        }
+    }
+    return false;
+}
+
 static bool encode_row(LineMaker *self, const Row *row, const Expansion *days, int64_t day_number,
                        GError **error) {
     for (size_t i = 0; i < self->pieces->len; i++) {
@@ -151,7 +168,7 @@ static bool encode_row(LineMaker *self, const Row *row, const Expansion *days, i
         }
         Cell *bytes = &self->bytes[i];
         if (!encoder_take(self->encoder, bytes, error)) {
-            return false;
+            return blame_column(self, row, error);
         }
         if (self->pieces->len > 1) {
             g_string_set_size(piece->copy, bytes->length);

@@ -62,7 +62,7 @@ static int compare(const HeaderSearch *a, const HeaderSearch *b) {
         size_t merit[] = {search->holds_wanted,
                           search->shape.width > 1,
                           search->fitting_rows,
-                          search->typed_cells,
+                          search->typed_bytes,
                           search->shape.dialect.delimiter == '\t',
                           search->shape.width};
         memcpy(merits[i], merit, sizeof merit);
@@ -127,8 +127,8 @@ static bool judge(const TableRules *rules, const Contest *contest, int64_t lines
     }
     return best->doubt != HEADER_LIKE_TITLE ||
            FAIL_INPUT(error,
-                      AT_LINE "this or a line next to it could be the header; set source.csv.skip "
-                              "to the number of lines above the header",
+                      AT_LINE "this or a line near it could be the header; set source.csv.skip to "
+                              "the number of lines above the header",
                       line);
 }
 

@@ -1,0 +1,9 @@
+add_library(trial STATIC trial.c)
+target_link_libraries(trial PUBLIC transform Threads::Threads)
+
+foreach(name cell_date expansion properties reading survey writing)
+    add_unit_test(${name} trial)
+endforeach()
+
+add_fuzz_test(cell_date transform)
+add_fuzz_test(rows trial)
