@@ -1,9 +1,39 @@
 add_library(transport STATIC
+    blocks.c
+    command_link.c
     flusher.c
+    host_trust.c
+    known_hosts.c
+    link.c
     local_read.c
     local_store.c
     local_write.c
+    packet.c
     path.c
+    sftp_channel.c
+    sftp_connection.c
+    sftp_folder.c
+    sftp_list.c
+    sftp_options.c
+    sftp_prune.c
+    sftp_read.c
+    sftp_rename.c
+    sftp_reply.c
+    sftp_schedule.c
+    sftp_stat.c
+    sftp_store.c
+    sftp_task.c
+    sftp_traits.c
+    sftp_transfer.c
+    sftp_turn.c
+    sftp_write.c
+    ssh_algorithms.c
+    ssh_credentials.c
+    ssh_link.c
+    ssh_login.c
+    ssh_session.c
     store.c
-    thread.c)
+    tcp.c
+    thread.c
+    wire.c)
 target_link_libraries(transport PUBLIC lib::glib Threads::Threads PRIVATE lib::ssh2 lib::crypto)

@@ -1,0 +1,4 @@
+add_library(store_settings STATIC settings.c)
+target_link_libraries(store_settings PUBLIC transport)
+add_executable(store_tool store_tool.c)
+target_link_libraries(store_tool PRIVATE store_settings)

@@ -1,0 +1,154 @@
+/* Making folders, once for all who need them. */
+#include <string.h>
+
+#include "transport/path.h"
+#include "transport/sftp_operations.h"
+#include "transport/sftp_transfer.h"
+
+enum { MAX_ASKED_FOLDERS = 4096 };
+
+typedef struct {
+    Task task;
+    GPtrArray *waiters;
+    bool is_looking; /* the MKDIR failed, perhaps because the folder exists */
+    bool was_denied;
+    bool has_required_parent;
+    GError *parent_error;
+} Folder;
+
+static void note_made(SftpStore *store, const char *path) {
+    g_hash_table_add(store->made_folders, g_strdup(path));
+}
+
+static void require_parent_or_fail(Folder *self) {
+    g_autofree char *parent = path_parent(self->task.path);
+    if (!self->has_required_parent && strcmp(parent, self->task.path) != 0) {
+        self->has_required_parent = true;
+        folder_require(&self->task, parent);
+        return;
+    }
+    if (self->parent_error != NULL) {
+        g_clear_error(&self->task.error);
+        self->task.error = g_steal_pointer(&self->parent_error);
+    }
+    task_finish(&self->task);
+}
+
+static void note_look(Folder *self, const SftpReply *reply) {
+    bool is_ok = reply->status == SFTP_OK;
+    if (!is_ok && sftp_reply_code(reply) == STORE_ERROR_NOT_FOUND) {
+        require_parent_or_fail(self);
+        return;
+    }
+    /* Where we may not look, a MKDIR that failed without being denied means that it exists. */
+    if (is_ok ? reply->info.kind == STORE_FOLDER : !self->was_denied) {
+        g_clear_error(&self->task.error);
+    }
+    task_finish(&self->task);
+}
+
+static void note_reply(const Call *call, const SftpReply *reply) {
+    Folder *self = call->owner;
+    SftpStore *store = self->task.store;
+    if (reply == NULL) {
+        task_enqueue(&self->task, &store->ready);
+    } else if (self->is_looking) {
+        note_look(self, reply);
+    } else if (reply->status == SFTP_OK) {
+        note_made(store, self->task.path);
+        engine_note_progress(store, 0);
+        task_finish(&self->task);
+    } else if (sftp_reply_code(reply) == STORE_ERROR_NOT_FOUND) {
+        task_set_refusal(&self->task, reply);
+        require_parent_or_fail(self);
+    } else {
+        task_set_refusal(&self->task, reply);
+        self->was_denied = sftp_reply_code(reply) == STORE_ERROR_DENIED;
+        self->is_looking = true;
+        task_enqueue(&self->task, &store->ready);
+    }
+}
+
+static void folder_send(Task *task, Channel *channel) {
+    Folder *self = (Folder *)task;
+    channel_call_path(channel, self->is_looking ? SFTP_STAT : SFTP_MKDIR, task->path, note_reply,
+                      self);
+}
+
+static void folder_resume(Task *task, const GError *parent_error) {
+    Folder *self = (Folder *)task;
+    self->parent_error = parent_error != NULL ? g_error_copy(parent_error) : NULL;
+    self->is_looking = false;
+    g_clear_error(&task->error);
+    task_enqueue(task, &task->store->ready);
+}
+
+static void folder_finish(Task *task) {
+    Folder *self = (Folder *)task;
+    g_hash_table_remove(task->store->folders_in_making, task->path);
+    for (guint i = 0; i < self->waiters->len; i++) {
+        Task *waiter = self->waiters->pdata[i];
+        waiter->kind->resume(waiter, task->error);
+    }
+}
+
+static void folder_clear(Task *task) {
+    Folder *self = (Folder *)task;
+    g_ptr_array_unref(self->waiters);
+    g_clear_error(&self->parent_error);
+}
+
+static const TaskKind FOLDER = {"make the folder", folder_send, folder_resume, folder_finish,
+                                .clear = folder_clear};
+
+void folder_require(Task *waiter, const char *path) {
+    SftpStore *store = waiter->store;
+    Folder *self = g_hash_table_lookup(store->folders_in_making, path);
+    if (self != NULL) {
+        g_ptr_array_add(self->waiters, waiter);
+        return;
+    }
+    self = task_new(store, &FOLDER, sizeof *self, path);
+    self->task.is_detached = true;
+    self->waiters = g_ptr_array_new();
+    g_ptr_array_add(self->waiters, waiter);
+    g_hash_table_insert(store->folders_in_making, self->task.path, self);
+    task_enqueue(&self->task, &store->ready);
+    engine_wake(store, NULL);
+}
+
+static void note_sent_ahead(const Call *call, const SftpReply *reply) {
+    g_autofree char *path = call->owner;
+    if (reply != NULL && reply->status == SFTP_OK) {
+        note_made(call->channel->connection->store, path);
+    }
+}
+
+void folder_send_ahead(Channel *channel, const char *file) {
+    g_autofree char *folder = path_parent(file);
+    if (strcmp(folder, "/") == 0 || strcmp(folder, ".") == 0 ||
+        g_hash_table_contains(channel->asked_folders, folder)) {
+        return;
+    }
+    if (g_hash_table_size(channel->asked_folders) >= MAX_ASKED_FOLDERS) {
+        g_hash_table_remove_all(channel->asked_folders);
+    }
+    folder_send_ahead(channel, folder);
+    channel_call_path(channel, SFTP_MKDIR, folder, note_sent_ahead, g_strdup(folder));
+    g_hash_table_add(channel->asked_folders, g_steal_pointer(&folder));
+}
+
+static void request_resume(Task *task, const GError *folder_error) {
+    task->error = folder_error != NULL ? g_error_copy(folder_error) : NULL;
+    task_finish(task);
+}
+
+static const TaskKind FOLDER_REQUEST = {"make the folder", .resume = request_resume};
+
+StoreRequest *sftp_make_folder(Store *base, const char *path) {
+    SftpStore *store = (SftpStore *)base;
+    HOLD(&store->mutex);
+    Task *task = task_new(store, &FOLDER_REQUEST, sizeof(Task), path);
+    folder_require(task, path);
+    return &task->face.request;
+}
