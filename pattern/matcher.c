@@ -217,10 +217,6 @@ DayRange matcher_folder_run_days(const Matcher *self, const char *folder) {
     return search.found ? search.best.run_days : (DayRange){1, 0};
 }
 
-const char *matcher_folder(const Matcher *self) {
-    return self->folder;
-}
-
 bool matcher_is_dated(const Matcher *self) {
     return self->naming_period >= 0;
 }

@@ -16,10 +16,8 @@ Matcher *matcher_new(const char *text, GError **error);
 void matcher_free(Matcher *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Matcher, matcher_free)
 
-/* The folders before the first date or wildcard: empty, or ending in `/`. Every path below is
- * relative to this. */
-const char *matcher_folder(const Matcher *self);
 bool matcher_is_dated(const Matcher *self);
+/* Time letters count, since they match any digits. */
 bool matcher_has_wildcards(const Matcher *self);
 
 /* A name with no year recurs. It takes the latest occurrence whose run day is by `latest`. */

@@ -102,25 +102,13 @@ static bool add_variable(void *context, const char *name, const char *format, GE
             continue;
         }
         add_step(self, (Step){STEP_LETTER, .letter = token->letter, .period = period});
-        if (!fact_is_of_clock(token->letter->fact)) {
+        if (fact_is_of_clock(token->letter->fact)) {
+            self->has_wildcards = true;
+        } else {
             self->naming_period = (int)period;
         }
     }
     return tokens != NULL;
-}
-
-/* Moves the leading plain folders out of the steps. */
-static void split_folder(Matcher *self) {
-    GString *folder = g_string_new("");
-    size_t length = 0;
-    for (size_t i = 0; step_at(self, i)->kind == STEP_BYTE; i++) {
-        g_string_append_c(folder, step_at(self, i)->byte);
-        if (step_at(self, i)->byte == '/') {
-            length = i + 1;
-        }
-    }
-    self->folder = g_string_free(g_string_truncate(folder, length), false);
-    g_array_remove_range(self->steps, 0, (unsigned)length);
 }
 
 /* True if the last name has a wildcard and does not itself ask for such a suffix. */
@@ -157,14 +145,12 @@ Matcher *matcher_new(const char *text, GError **error) {
         add_step(self, (Step){STEP_ANY});
     }
     add_step(self, (Step){STEP_END});
-    split_folder(self);
     self->skips_unfinished = could_take_unfinished(self, text);
     return g_steal_pointer(&self);
 }
 
 void matcher_free(Matcher *self) {
     if (self != NULL) {
-        g_free(self->folder);
         g_array_unref(self->steps);
         g_free(self);
     }

@@ -25,7 +25,6 @@ typedef struct {
 } Step;
 
 struct Matcher {
-    char *folder;
     GArray *steps; /* ends in STEP_END */
     /* Variables of one period, such as a year folder and a day name, spell one date together. */
     Period periods[MATCHER_MAX_PERIODS];

@@ -11,7 +11,7 @@ typedef enum { SOURCE_STEM, SOURCE_NAME, SOURCE_PATH } SourcePart;
 
 typedef struct {
     unsigned variable; /* one TemplateVariable, or 0 for plain text */
-    char *plain;
+    char *text;        /* as it was written */
     DateFormat *format;
     Period period;
     SourcePart source_part;
@@ -46,13 +46,13 @@ static const char BLANK_CELL[] = "_blank";
 
 static void piece_clear(void *data) {
     Piece *piece = data;
-    g_free(piece->plain);
+    g_free(piece->text);
     date_format_free(piece->format);
 }
 
 static void add_plain(void *context, const char *text) {
     Template *self = context;
-    g_array_append_val(self->pieces, ((Piece){.plain = g_strdup(text)}));
+    g_array_append_val(self->pieces, ((Piece){.text = g_strdup(text)}));
 }
 
 static bool identify(Template *self, const char *name, Piece *piece, GError **error) {
@@ -102,6 +102,8 @@ static bool add_variable(void *context, const char *name, const char *format, GE
                     "\"%s\" is no date, so it takes no format", name);
         return false;
     }
+    piece.text = g_strconcat("{{", name, format != NULL ? "|" : "", format != NULL ? format : "",
+                             "}}", NULL);
     self->variables |= piece.variable;
     g_array_append_val(self->pieces, piece);
     return true;
@@ -248,23 +250,36 @@ static void append_piece(GString *out, const Piece *piece, const TemplateValues 
         g_string_append_printf(out, "%u", values->part);
         break;
     default:
-        g_string_append(out, piece->plain);
+        g_string_append(out, piece->text);
     }
 }
 
-char *template_render(const Template *self, const TemplateValues *values) {
+static char *render(const Template *self, const TemplateValues *values, unsigned unfilled) {
     GString *out = g_string_new("");
     for (size_t i = 0; i < self->pieces->len; i++) {
-        append_piece(out, &g_array_index(self->pieces, Piece, i), values);
+        const Piece *piece = &g_array_index(self->pieces, Piece, i);
+        if ((piece->variable & unfilled) != 0) {
+            g_string_append(out, piece->text);
+        } else {
+            append_piece(out, piece, values);
+        }
     }
     return g_string_free(out, false);
+}
+
+char *template_render(const Template *self, const TemplateValues *values) {
+    return render(self, values, 0);
+}
+
+char *template_preview(const Template *self, const TemplateValues *values) {
+    return render(self, values, TEMPLATE_DATE | TEMPLATE_COLUMN | TEMPLATE_PART);
 }
 
 char *template_outline(const Template *self) {
     GString *out = g_string_new("");
     for (size_t i = 0; i < self->pieces->len; i++) {
         const Piece *piece = &g_array_index(self->pieces, Piece, i);
-        g_string_append(out, piece->plain != NULL ? piece->plain : "*");
+        g_string_append(out, piece->variable == 0 ? piece->text : "*");
     }
     return g_string_free(out, false);
 }

@@ -50,5 +50,7 @@ const char *template_column(const Template *self, size_t index);
 /* Cells and names are escaped so that none can leave its folder. Different values can give the
  * same path (`{{date|Ym}}`). The caller frees the result. */
 char *template_render(const Template *self, const TemplateValues *values);
+/* The same, except that the variables which rows fill stay as variables. */
+char *template_preview(const Template *self, const TemplateValues *values);
 /* The text with `*` for each variable. The caller frees the result. */
 char *template_outline(const Template *self);

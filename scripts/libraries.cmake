@@ -25,7 +25,7 @@ function(require_library name header package)
         IMPORTED_LOCATION ${${name}_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${${name}_INCLUDE})
 endfunction()
 
-require_module(glib glib-2.0>=2.68 libglib2.0-dev)
+require_module(glib glib-2.0>=2.72 libglib2.0-dev)
 require_module(crypto libcrypto>=3 libssl-dev)
 require_module(ssh2 libssh2>=1.11.1 "libssh2-1-dev; on Debian 12, `make` builds it")
 require_module(yaml yaml-0.1 libyaml-dev)

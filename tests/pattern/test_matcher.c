@@ -99,10 +99,10 @@ static void wildcards_skip_what_is_not_finished(void **state G_GNUC_UNUSED) {
         const char *pattern, *path;
         bool matches;
     } rows[] = {
-        {"in/", "a.csv", true},   {"*", "a.csv.part", false},       {"*", "a.FILEPART", false},
-        {"*", "a.tmp", false},    {"*.tmp", "a.tmp", true},         {"*", ".a", false},
-        {"**", "a/b/c", true},    {"**/*.csv", "c.csv", true},      {"**", "a/.b/c", false},
-        {"?.csv", "é.csv", true}, {"a[[]1].csv", "a[1].csv", true},
+        {"in/", "in/a.csv", true}, {"*", "a.csv.part", false},       {"*", "a.FILEPART", false},
+        {"*", "a.tmp", false},     {"*.tmp", "a.tmp", true},         {"*", ".a", false},
+        {"**", "a/b/c", true},     {"**/*.csv", "c.csv", true},      {"**", "a/.b/c", false},
+        {"?.csv", "é.csv", true},  {"a[[]1].csv", "a[1].csv", true},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         g_autoptr(Matcher) matcher = matcher_new(rows[i].pattern, NULL);
@@ -114,8 +114,7 @@ static void wildcards_skip_what_is_not_finished(void **state G_GNUC_UNUSED) {
 }
 
 static void folders_are_pruned_by_date(void **state G_GNUC_UNUSED) {
-    g_autoptr(Matcher) matcher = matcher_new("/out/{{yesterday|Y/m}}/*/{{yesterday|dH}}.csv", NULL);
-    assert_string_equal(matcher_folder(matcher), "/out/");
+    g_autoptr(Matcher) matcher = matcher_new("{{yesterday|Y/m}}/*/{{yesterday|dH}}.csv", NULL);
     DayRange days = matcher_folder_run_days(matcher, "2024/02/eu/");
     assert_string_equal(day_text(days.first).text, "2024-02-02");
     assert_string_equal(day_text(days.last).text, "2024-03-01");

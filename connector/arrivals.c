@@ -1,0 +1,251 @@
+#include "connector/arrivals.h"
+
+#include "connector/ledger_output.h"
+#include "connector/probe.h"
+#include "connector/settle.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    Run *run;
+    GPtrArray *unfinished;
+    GPtrArray *arrivals;
+    char *state_folder; /* ends in `/`; NULL unless the source is on this machine */
+    Matcher *bad_rows;  /* takes the files that bad rows go to; NULL likewise */
+} Finder;
+
+static bool is_dated(const Run *run) {
+    return matcher_is_dated(run->job->schedule.matcher);
+}
+
+static bool was_taken(InputFate fate, bool dated) {
+    /* A dated name that a mailbox hands out again is a correction, as on any other server. */
+    return fate == INPUT_LEAVING || fate == INPUT_REMOVED || (fate == INPUT_CONSUMED && !dated);
+}
+
+static void take_days(Arrival *arrival, const InputRecord *record) {
+    arrival->name_days = record->name_days;
+    arrival->run_day = record->run_day;
+    arrival->data_date = record->data_date;
+}
+
+/* A recorded file keeps the days that it was given, whatever has changed in the job since. */
+static void assign_days(const Run *run, Arrival *arrival, const InputRecord *sent,
+                        const InputRecord *tried) {
+    const InputRecord *last = tried->delivery != 0 ? tried : sent;
+    if (arrival->is_delivered) {
+        take_days(arrival, sent);
+    } else if (is_dated(run)
+                   ? last->delivery != 0 && last->name_days.first == arrival->name_days.first
+                   : tried->delivery != 0 && info_is_same(tried->info, arrival->info)) {
+        take_days(arrival, last);
+    } else {
+        if (!is_dated(run)) {
+            arrival->name_days = (DayRange){run->today, run->today};
+            arrival->run_day = run->today;
+        }
+        arrival->data_date = (Day)(arrival->name_days.first + run->job->schedule.offset);
+    }
+}
+
+/* `is_verified` says that its hash is the delivered one. */
+static void compare(const Finder *self, Arrival *arrival, bool is_verified) {
+    const Run *run = self->run;
+    InputRecord sent = ledger_input(run->ledger, run->record->id, arrival->path, false);
+    InputRecord tried = {0};
+    if (self->unfinished->len > 0) {
+        tried = ledger_input(run->ledger, run->record->id, arrival->path, true);
+    }
+    bool same = sent.delivery != 0 && info_is_same(sent.info, arrival->info);
+    bool has_time = arrival->info.mtime_ns != STORE_UNKNOWN;
+    arrival->is_delivered = is_verified || (same && has_time && sent.fate != INPUT_REMOVED);
+    arrival->is_settled = arrival->is_delivered && sent.state == DELIVERY_DONE;
+    arrival->is_new_input =
+        !arrival->is_delivered &&
+        (was_taken(sent.fate, is_dated(run)) ||
+         (was_taken(tried.fate, is_dated(run)) && !info_is_same(tried.info, arrival->info)));
+    /* A mailbox gives a file only once, so that one is not read on suspicion. */
+    arrival->is_suspect = !arrival->is_delivered && sent.sha256.hex[0] != '\0' &&
+                          sent.fate != INPUT_CONSUMED && sent.info.size == arrival->info.size &&
+                          (is_dated(run) || same || !arrival->is_new_input);
+    assign_days(run, arrival, &sent, &tried);
+}
+
+static bool is_state_file(const Finder *self, const char *path) {
+    if (self->state_folder == NULL || !g_str_has_prefix(path, self->state_folder)) {
+        return false;
+    }
+    path += strlen(self->state_folder);
+    return g_str_has_prefix(path, LEDGER_FILE) || g_str_has_prefix(path, WORKSPACES_FOLDER "/");
+}
+
+static bool is_our_own(const Finder *self, const char *relative) {
+    const Run *run = self->run;
+    const Endpoint *source = &run->job->source;
+    g_autofree char *path = endpoint_path(source, relative);
+    Match match;
+    return is_state_file(self, path) ||
+           (self->bad_rows != NULL && matcher_match(self->bad_rows, path, 0, &match)) ||
+           ledger_was_moved(run->ledger, run->record->id, path) ||
+           (strcmp(source->place, run->job->destination.place) == 0 &&
+            ledger_is_output(run->ledger, run->record->id, source->place, path));
+}
+
+static bool wants_folder(void *context, DayRange run_days) {
+    const Finder *self = context;
+    FOR_EACH (Delivery, delivery, self->unfinished) {
+        if (day_range_holds(run_days, delivery->run_day)) {
+            return true;
+        }
+    }
+    return !day_range_is_empty(day_range_overlap(run_days, self->run->window));
+}
+
+static int compare_name_day(const void *day, const void *delivery) {
+    return *(const Day *)day - (*(Delivery *const *)delivery)->name_days.first;
+}
+
+static bool is_in_window(const Finder *self, Match match) {
+    return !day_range_is_empty(day_range_overlap(match.run_days, self->run->window)) ||
+           (self->unfinished->len > 0 &&
+            bsearch(&match.name_days.first, self->unfinished->pdata, self->unfinished->len,
+                    sizeof(void *), compare_name_day) != NULL);
+}
+
+static void count_if_left_behind(const Finder *self, const char *path, Match match) {
+    Run *run = self->run;
+    if (run->options->has_dates || match.run_days.last >= run->window.first ||
+        ledger_input(run->ledger, run->record->id, path, false).delivery != 0) {
+        return;
+    }
+    bool was_passed_over = run->job->pick == PICK_NEWEST &&
+                           ledger_covers(run->ledger, run->record->id, match.name_days.first);
+    run->report.left_behind += !was_passed_over && !is_our_own(self, path);
+}
+
+static void on_file(void *context, const char *path, StoreInfo info, Match match) {
+    Finder *self = context;
+    Run *run = self->run;
+    if (!is_in_window(self, match)) {
+        count_if_left_behind(self, path, match);
+        return;
+    }
+    size_t size = strlen(path) + 1;
+    g_autofree Arrival *arrival = g_malloc(sizeof(Arrival) + size);
+    *arrival = (Arrival){info, match.name_days, match.run_days.first};
+    memcpy(arrival->path, path, size);
+    compare(self, arrival, false);
+    /* An undated file's date is open until it is known whether the file has changed. */
+    if ((is_dated(run) || !arrival->is_suspect) &&
+        !run_has_date(run, arrival->data_date, arrival->name_days)) {
+        return;
+    }
+    if (arrival->is_settled && job_delivers_each_input(run->job) && !run->options->force) {
+        run->report.outcomes[OUTCOME_UNCHANGED]++;
+    } else if (arrival->is_delivered || !is_our_own(self, path)) {
+        g_ptr_array_add(self->arrivals, g_steal_pointer(&arrival));
+    }
+}
+
+static void keep_touched(const Finder *self, const Probe *probe) {
+    const Run *run = self->run;
+    Arrival *arrival = probe->subject;
+    InputRecord sent = ledger_input(run->ledger, run->record->id, arrival->path, false);
+    if (!probe_has_hash(probe, sent.sha256.hex)) {
+        return;
+    }
+    InputFate fate = sent.fate;
+    if (fate >= INPUT_LEAVING) { /* it has been put back */
+        fate = job_removes_inputs(run->job) ? INPUT_OWED : INPUT_STAYS;
+    }
+    ledger_input_update(run->ledger, sent.delivery, arrival->path, arrival->info, fate);
+    compare(self, arrival, true);
+}
+
+/* Reads the suspects, so that a file that was only touched never reaches the destination. */
+static bool clear_suspects(const Finder *self, GError **error) {
+    Run *run = self->run;
+    g_autoptr(GPtrArray) probes = probes_new();
+    FOR_EACH (Arrival, arrival, self->arrivals) {
+        if (arrival->is_suspect && !arrival->is_young) {
+            Probe *probe =
+                probes_add(probes, endpoint_path(&run->job->source, arrival->path), arrival, NULL);
+            probe->wants_hash = true;
+            probe->info = arrival->info;
+        }
+    }
+    if (probes->len == 0) {
+        return true;
+    }
+    probes_hash(probes, run->source);
+    db_begin(run->ledger);
+    FOR_EACH (Probe, probe, probes) {
+        if (probe->error != NULL) {
+            /* Taking it as changed could send the same rows again. */
+            ((Arrival *)probe->subject)->is_young = true;
+            run_fail(run, g_steal_pointer(&probe->error));
+        }
+        keep_touched(self, probe);
+    }
+    return db_commit(run->ledger, error);
+}
+
+static int compare_arrivals(const void *left, const void *right) {
+    const Arrival *a = *(Arrival *const *)left;
+    const Arrival *b = *(Arrival *const *)right;
+    return a->name_days.first != b->name_days.first ? a->name_days.first - b->name_days.first
+                                                    : strcmp(a->path, b->path);
+}
+
+/* Drops what a reconnect has repeated, and what has turned out to be of another date. */
+static GPtrArray *put_in_order(const Run *run, GPtrArray *arrivals) {
+    g_ptr_array_sort(arrivals, compare_arrivals);
+    gsize count;
+    g_autofree Arrival **sorted = (Arrival **)g_ptr_array_steal(arrivals, &count);
+    const char *previous = "";
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(sorted[i]->path, previous) != 0 &&
+            run_has_date(run, sorted[i]->data_date, sorted[i]->name_days)) {
+            previous = sorted[i]->path;
+            g_ptr_array_add(arrivals, sorted[i]);
+        } else {
+            g_free(sorted[i]);
+        }
+    }
+    return g_ptr_array_ref(arrivals);
+}
+
+static void on_changed(void *context, Arrival *arrival) {
+    compare(context, arrival, false);
+}
+
+GPtrArray *arrivals_find(Run *run, Scan *scan, GPtrArray *unfinished, GError **error) {
+    const Job *job = run->job;
+    g_autoptr(GPtrArray) arrivals = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *state_folder = NULL;
+    g_autoptr(Matcher) bad_rows = NULL;
+    if (!endpoint_is_remote(&job->source)) {
+        state_folder = g_strconcat(run->options->state, "/", NULL);
+        const char *to = job->shape.transform.bad_rows.to;
+        g_autoptr(Template) template = to != NULL ? template_new(to, NULL) : NULL;
+        g_autofree char *outline = template != NULL ? template_outline(template) : NULL;
+        bad_rows = outline != NULL ? matcher_new(outline, NULL) : NULL;
+    }
+    Finder self = {run, unfinished, arrivals, state_folder, bad_rows};
+    scan->context = &self;
+    scan->wants_folder = wants_folder;
+    scan->on_file = on_file;
+
+    db_begin_reading(run->ledger);
+    bool ok = scan_run(scan, error);
+    scan->context = NULL;
+    if (!db_commit(run->ledger, ok ? error : NULL) || !ok) {
+        return NULL;
+    }
+    if (!run->options->dry_run && (!settle_arrivals(run, arrivals, on_changed, &self, error) ||
+                                   !clear_suspects(&self, error))) {
+        return NULL;
+    }
+    return db_check(run->ledger, error) ? put_in_order(run, arrivals) : NULL;
+}

@@ -1,0 +1,214 @@
+/* Tries a job without the ledger, and without writing anywhere. */
+#include "connector/commands/commands.h"
+#include "connector/commands/matches.h"
+#include "connector/console.h"
+#include "connector/delivery.h"
+#include "connector/json.h"
+
+#include <glib/gstdio.h>
+#include <string.h>
+
+enum { SHOWN = 10, SAMPLE_LINES = 5, SAMPLE_BYTES = 4096 };
+
+typedef struct {
+    const Cli *cli;
+    const Job *job;
+    Converter *converter;
+    json_t *json;
+    ExitCode code;
+} Check;
+
+/* Takes the outputs of a conversion, and keeps only their names and the start of the first. */
+typedef struct {
+    const Job *job;
+    GPtrArray *outputs;
+} Sample;
+
+static void say(const Check *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+static void say(const Check *self, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    g_autofree char *text = g_strdup_vprintf(format, values);
+    va_end(values);
+    if (!self->cli->json) {
+        console_result("%s", text);
+    }
+}
+
+static void fail(Check *self, const char *part, const char *message, ExitCode code) {
+    console_error("%s: %s", part, message);
+    json_array_append_new(json_object_get(self->json, "errors"), json_text(message));
+    self->code = exit_code_worst(self->code, code);
+}
+
+static TemplateValues values_of(const Job *job, const MatchedFile *file) {
+    return job_values(job, file->run_day, file->data_date, clock_now_s(), file->path);
+}
+
+static void show_matches(const Check *self, GPtrArray *files) {
+    const Job *job = self->job;
+    g_autofree char *url = endpoint_address(&job->source, job->source.pattern);
+    say(self, "source: %s matches %s%s", url, text_count(files->len, "file").text,
+        files->len > SHOWN ? "; the latest are" : "");
+    json_t *list = json_array();
+    for (size_t i = files->len - MIN(files->len, SHOWN); i < files->len; i++) {
+        const MatchedFile *file = files->pdata[i];
+        TemplateValues values = values_of(job, file);
+        g_autofree char *output = job_preview_output(job, self->converter, &values);
+        say(self, "  %s  %s -> %s", day_text(file->data_date).text, file->path, output);
+        json_t *item = matched_file_json(job, file);
+        json_object_set_new(item, "output", json_text(output));
+        json_array_append_new(list, item);
+    }
+    json_object_set_new(self->json, "matches", json_integer(files->len));
+    json_object_set_new(self->json, "latest", list);
+}
+
+static void *open_sample(void *context, const char *path, GError **error G_GNUC_UNUSED) {
+    const Sample *sample = context;
+    Output *output = output_new(endpoint_path(&sample->job->destination, path));
+    output->body = sample->outputs->len == 0 ? g_malloc0(SAMPLE_BYTES) : NULL;
+    g_ptr_array_add(sample->outputs, output);
+    return output;
+}
+
+static bool write_sample(void *handle, const void *data, size_t length,
+                         GError **error G_GNUC_UNUSED) {
+    const Output *output = handle;
+    if (output->body != NULL) {
+        size_t kept = strlen(output->body);
+        memcpy(output->body + kept, data, MIN(length, SAMPLE_BYTES - 1 - kept));
+    }
+    return true;
+}
+
+static void close_sample(void *output, const OutputSummary *summary) {
+    if (summary != NULL) {
+        ((Output *)output)->summary = *summary;
+    }
+}
+
+static void show_sample(const Check *self, const char *input, const Sample *sample,
+                        RowCounts rows) {
+    say(self, "rows: %s has %s (%s) and gives %s in %s", input, text_count(rows.read, "row").text,
+        text_count(rows.set_aside, "bad one").text, text_count(rows.written, "row").text,
+        text_count(sample->outputs->len, "file").text);
+    json_t *outputs = json_array();
+    for (size_t i = 0; i < MIN(sample->outputs->len, SHOWN); i++) {
+        const Output *output = sample->outputs->pdata[i];
+        say(self, "  %s, %s", output->path, text_count(MAX(output->summary.rows, 0), "row").text);
+        json_array_append_new(outputs, json_pack("{so so}", "path", json_text(output->path), "rows",
+                                                 json_amount(output->summary.rows)));
+        g_auto(GStrv) lines =
+            g_strsplit(output->body != NULL ? output->body : "", "\n", SAMPLE_LINES + 1);
+        for (char **line = lines;
+             *line != NULL && line[1] != NULL && g_utf8_validate(*line, -1, NULL); line++) {
+            say(self, "    | %s", g_strchomp(*line));
+        }
+    }
+    json_object_set_new(self->json, "sample",
+                        json_pack("{so sI sI sI so}", "input", json_text(input), "read",
+                                  (json_int_t)rows.read, "written", (json_int_t)rows.written,
+                                  "set_aside", (json_int_t)rows.set_aside, "outputs", outputs));
+}
+
+static void check_rows(Check *self, Store *store, const MatchedFile *file) {
+    TemplateValues values = values_of(self->job, file);
+    g_autofree char *path = endpoint_path(&self->job->source, file->path);
+    if (converter_kind(self->converter, &values, 1) == CONVERSION_COPY) {
+        say(self, "rows: %s would be copied as it is", path);
+        return;
+    }
+    g_autoptr(GPtrArray) outputs = g_ptr_array_new_with_free_func(output_free);
+    Sample sample = {self->job, outputs};
+    OutputTarget target = {&sample, SHOWN, open_sample, write_sample, close_sample};
+    g_auto(SourceFile) bytes = source_file_open(store, path);
+    g_autoptr(Conversion) conversion = conversion_new(self->converter, &values, 1, &target);
+    g_autoptr(GError) error = NULL;
+    RowCounts rows = {0};
+    if (conversion_read(conversion, &bytes.base, file->path, path, &error) &&
+        conversion_finish(conversion, &rows, &error)) {
+        show_sample(self, path, &sample, rows);
+    } else {
+        fail(self, "rows", error->message, EXIT_FAILED);
+    }
+}
+
+static void check_source(Check *self, Store *store) {
+    g_autoptr(GError) error = NULL;
+    g_autofree char *why_none = NULL;
+    g_autoptr(GPtrArray) files = matches_find(self->cli, self->job, store, &why_none, &error);
+    if (files == NULL) {
+        fail(self, "source", error->message, EXIT_FAILED);
+    } else if (why_none != NULL) {
+        fail(self, "source", why_none, EXIT_MISSING);
+    } else {
+        show_matches(self, files);
+        if (self->cli->rows) {
+            check_rows(self, store, files->pdata[files->len - 1]);
+        }
+    }
+}
+
+static void check_destination(Check *self, Store *store) {
+    const Endpoint *destination = &self->job->destination;
+    g_autofree char *url = endpoint_address(destination, "");
+    g_autofree char *folder = g_path_get_dirname(destination->folder);
+    g_autoptr(GError) error = NULL;
+    StoreInfo info;
+    if (store_wait(store_stat(store, folder), &info, &error) && info.kind != STORE_FOLDER) {
+        error_failed(&error, "%s is not a folder", url);
+    }
+    bool is_absent = g_error_matches(error, STORE_ERROR, STORE_ERROR_NOT_FOUND);
+    if (error == NULL || is_absent || g_error_matches(error, STORE_ERROR, STORE_ERROR_DENIED)) {
+        say(self, "destination: %s %s", url,
+            error == NULL ? "exists"
+            : is_absent   ? "will be made"
+                          : "may not be looked at");
+    } else {
+        fail(self, "destination", error->message, EXIT_FAILED);
+    }
+}
+
+static ExitCode check_job(const Cli *cli, const Job *job, const char *scratch, GError **error) {
+    g_autoptr(Converter) converter =
+        converter_new(&job->shape, job->templates.output, scratch, error);
+    if (converter == NULL) {
+        return EXIT_USAGE;
+    }
+    Check self = {cli, job, converter,
+                  json_pack("{so s[]}", "job", json_text(job->name), "errors")};
+    g_autoptr(Store) source = endpoint_open_store(&job->source);
+    g_autoptr(Store) destination = endpoint_open_store(&job->destination);
+    check_source(&self, source);
+    check_destination(&self, destination);
+    json_object_set_new(self.json, "exit_code", json_integer(self.code));
+    if (cli->json) {
+        json_put_line(stdout, json_incref(self.json));
+    }
+    json_decref(self.json);
+    return self.code;
+}
+
+ExitCode command_check(const Cli *cli, GError **error) {
+    g_autoptr(Job) job = cli_job(cli, cli->arguments[0], NULL, NULL, JOB_NEEDS_ALL, error);
+    if (job == NULL) {
+        return EXIT_USAGE;
+    }
+    g_autofree char *scratch = g_dir_make_tmp("dayferry-XXXXXX", error);
+    if (scratch == NULL) {
+        return EXIT_FAILED;
+    }
+    /* Bad rows are counted, and must not reach the job's own file. */
+    g_autofree char *bad_rows = g_build_filename(scratch, "bad_rows.csv", NULL);
+    char **to = &job->shape.transform.bad_rows.to;
+    if (*to != NULL && cli->rows) {
+        g_free(*to);
+        *to = g_strdup(bad_rows);
+    }
+    ExitCode code = check_job(cli, job, scratch, error);
+    g_remove(bad_rows);
+    g_remove(scratch);
+    return code;
+}

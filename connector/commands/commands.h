@@ -1,0 +1,15 @@
+/* The commands. Each may set `error` for main() to print. */
+#pragma once
+
+#include "connector/commands/cli.h"
+
+ExitCode command_run(const Cli *cli, GError **error);
+ExitCode command_watch(const Cli *cli, GError **error);
+ExitCode command_status(const Cli *cli, GError **error);
+ExitCode command_init(const Cli *cli, GError **error);
+ExitCode command_check(const Cli *cli, GError **error);
+ExitCode command_ls(const Cli *cli, GError **error);
+ExitCode command_trust(const Cli *cli, GError **error);
+ExitCode command_expand(const Cli *cli, GError **error);
+ExitCode command_render(const Cli *cli, GError **error);
+ExitCode command_keys(const Cli *cli, GError **error);

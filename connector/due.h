@@ -1,0 +1,12 @@
+/* Which days a run covers, and which of the files that are due it did not get. */
+#pragma once
+
+#include "connector/run_context.h"
+#include "connector/scan.h"
+
+/* Sets the run's `dates` and `window`. */
+void due_set_scope(Run *run);
+/* The path, below the fixed folder, of the latest file that the run looks for. */
+char *due_expected_name(const Run *run);
+/* Reports each due date that is neither delivered nor failed. */
+void due_report_missing(Run *run, const Scan *scan);
