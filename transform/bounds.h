@@ -5,7 +5,7 @@ enum {
     KIB = 1024,
     MIB = 1024 * 1024,
 
-    MAX_ROW_BYTES = 4 * MIB,
+    MAX_ROW_BYTES = 2 * MIB,
     MAX_COLUMNS = 16384,
     MAX_TITLE_BYTES = 1 * MIB, /* with the header */
     MAX_FOOTER_ROWS = 1000,

@@ -11,6 +11,7 @@ struct Conversion {
     Outputs *outputs;        /* made with the first input, where errors can be told */
     RowPipeline *rows;       /* if rows are parsed */
     Output *whole;           /* if they are not */
+    char *bare_name;         /* of the input, if they are not */
 };
 
 Conversion *conversion_new(Converter *converter, const TemplateValues *values, size_t input_count,
@@ -27,6 +28,7 @@ void conversion_free(Conversion *self) {
     if (self != NULL) {
         row_pipeline_free(self->rows);
         outputs_free(self->outputs);
+        g_free(self->bare_name);
         g_free(self);
     }
 }
@@ -36,6 +38,12 @@ static bool begin(Conversion *self, GError **error) {
     Wrapping wrapping;
     if (!converter_wrapping(converter, &self->plan.added, &wrapping, error)) {
         return false;
+    }
+    if (self->plan.kind == CONVERSION_ROWS) {
+        wrapping.member_extension = ".csv";
+    } else if (self->values.source_path != NULL) {
+        self->bare_name = form_bare_name(self->values.source_path);
+        wrapping.member_extension = strrchr(self->bare_name, '.');
     }
     self->outputs =
         outputs_new(self->target, wrapping, converter->workers, converter->spool_folder);

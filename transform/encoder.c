@@ -52,9 +52,10 @@ static bool open_converter(Encoder *self, const char *encoding, GError **error) 
 static bool read_options(Encoder *self, const CsvOutputOptions *options, GError **error) {
     static const char *const quotings[] = {"needed", "all", "none", NULL};
     static const char *const line_ends[] = {"lf", "crlf", NULL};
-    if (self->is_json && (options->delimiter != NULL || options->quote != NULL ||
-                          options->quoting != NULL || options->for_spreadsheets)) {
-        return FAIL_SETTING(error, "destination.csv: delimiter, quote, quoting and "
+    if (self->is_json &&
+        (options->delimiter != NULL || options->quote != NULL || options->quoting != NULL ||
+         options->for_spreadsheets || !charset_is_utf8(options->encoding))) {
+        return FAIL_SETTING(error, "destination.csv: delimiter, quote, quoting, encoding and "
                                    "for_spreadsheets do not apply to JSON Lines");
     }
     bool no_quote = g_strcmp0(options->quote, "none") == 0;
@@ -164,7 +165,7 @@ static bool holds_special(const Encoder *self, Cell text) {
 static bool is_formula(Cell cell) {
     Cell text = cell_trim(cell);
     Amount amount;
-    if (text.length == 0 || memchr("=+-@\r\n", text.data[0], 6) == NULL) {
+    if (text.length == 0 || text.data[0] == '\0' || strchr("=+-@\r\n", text.data[0]) == NULL) {
         return cell.length > 0 && cell.data[0] == '\t';
     }
     return !amount_read(text, '.', &amount) && !amount_read(text, ',', &amount);

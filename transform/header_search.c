@@ -214,5 +214,9 @@ HeaderSearch header_search(const TableRules *rules, const Tokenizer *rows) {
     if (!search.holds_wanted && !is_placed && rules->has_header) {
         search.doubt = doubt_of(rows, index, &search);
     }
+    if (options->columns != NULL) {
+        size_t count = g_strv_length(options->columns);
+        search.holds_wanted = search.shape.width <= count && count <= search.shape.usual_count;
+    }
     return search;
 }

@@ -12,7 +12,7 @@ typedef enum {
 typedef struct {
     TableShape shape;
     int64_t line;
-    bool holds_wanted; /* the header has every column that the job names */
+    bool holds_wanted; /* it has every column that the job names */
     HeaderDoubt doubt;
     size_t fitting_rows; /* those of the table's width, with the header */
     size_t typed_bytes;  /* of numbers and dates in the first of them */

@@ -44,9 +44,8 @@ bool layout_rules_init(LayoutRules *self, const TransformOptions *options, const
                           .added = g_ptr_array_new_with_free_func((GDestroyNotify)template_free)};
     const char *format = options->destination.csv.date_format;
     if (format != NULL && into == NULL) {
-        return FAIL_SETTING(error, "destination.csv.date_format spells the dates that "
-                                   "transform.expand makes; for another date, use transform.add "
-                                   "with a pattern such as {{date|d.m.Y}}");
+        return FAIL_SETTING(error, "destination.csv.date_format spells each row's date, so it "
+                                   "needs transform.expand or transform.date_column");
     }
     self->date_format = date_format_new(format != NULL ? format : "Y-m-d", error);
     if (self->date_format == NULL) {

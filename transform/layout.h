@@ -6,7 +6,7 @@
 /* transform.columns and transform.add, with the column that expanding adds, checked. */
 typedef struct {
     const NamedText *selected; /* or NULL for all of the input's columns */
-    const char *into;          /* or NULL */
+    const char *into;          /* the column that gets each row's date, or NULL */
     DateFormat *date_format;   /* for `into` */
     Columns *added_names;
     GPtrArray *added; /* of Template */

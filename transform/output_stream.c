@@ -23,14 +23,25 @@ typedef struct {
     bool ended;
 } Content;
 
-static Packer *packer_for(Wrapper compression, const char *path) {
-    if (compression == WRAPPER_ZIP) {
-        g_autofree char *name = form_bare_name(path);
-        return zip_packer_new(*name == '\0' ? "data" : name);
+/* `a.csv.zip.pgp` holds `a.csv`. */
+static char *member_name(const Wrapping *wrapping, const char *path) {
+    g_autofree char *name = g_path_get_basename(path);
+    for (int count = wrapping->encryption != NULL ? 2 : 1; count > 0; count--) {
+        char *dot = strrchr(name, '.');
+        *(dot != NULL ? dot : name) = '\0';
     }
-    return compression == WRAPPER_GZIP   ? gzip_packer_new()
-           : compression == WRAPPER_ZSTD ? zstd_packer_new()
-                                         : NULL;
+    return g_strconcat(*name != '\0' ? name : "data",
+                       strchr(name, '.') == NULL ? wrapping->member_extension : NULL, NULL);
+}
+
+static Packer *packer_for(const Wrapping *wrapping, const char *path) {
+    if (wrapping->compression == WRAPPER_ZIP) {
+        g_autofree char *name = member_name(wrapping, path);
+        return zip_packer_new(name);
+    }
+    return wrapping->compression == WRAPPER_GZIP   ? gzip_packer_new()
+           : wrapping->compression == WRAPPER_ZSTD ? zstd_packer_new()
+                                                   : NULL;
 }
 
 OutputStream *output_stream_open(const OutputTarget *target, const Wrapping *wrapping,
@@ -43,7 +54,7 @@ OutputStream *output_stream_open(const OutputTarget *target, const Wrapping *wra
     *self = (OutputStream){.target = target,
                            .wrapping = wrapping,
                            .handle = handle,
-                           .packer = packer_for(wrapping->compression, path),
+                           .packer = packer_for(wrapping, path),
                            .digest = digest_new(),
                            .content_digest = wrapping->encryption != NULL ? digest_new() : NULL};
     return self;

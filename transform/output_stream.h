@@ -11,6 +11,7 @@ typedef struct {
     Wrapper compression;
     PgpWriter *encryption; /* or NULL */
     bool armoured;
+    const char *member_extension; /* for a zip member whose name would have none */
 } Wrapping;
 
 /* Compressed bytes depend on where blocks end, so all blocks but an output's last have this size.

@@ -45,6 +45,8 @@ static inline bool outputs_append(Outputs *self, Output *output, Cell bytes, GEr
     }
     memcpy(output->buffer + output->length, bytes.data, bytes.length);
     output->length += (uint32_t)bytes.length;
+    /* The processor cannot foresee writes that hop among so many buffers. */
+    __builtin_prefetch(output->buffer + MIN(output->length + 128, output->capacity), 1);
     return true;
 }
 

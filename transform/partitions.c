@@ -12,8 +12,7 @@ typedef struct {
 
 /* Where the rows of one day and one group, which is a choice of cells, go. */
 typedef struct {
-    Day day;
-    unsigned group;
+    uint64_t group_and_day;
     Partition *partition;
 } Route;
 
@@ -33,15 +32,12 @@ struct Partitions {
     Route recent[RECENT_COUNT];
 };
 
-static guint route_hash(gconstpointer key) {
-    const Route *route = key;
-    return route->group * 2654435761U + (guint)route->day;
+static guint hash_key(uint64_t group_and_day) {
+    return (guint)(group_and_day >> 32) * 2654435761U + (guint)group_and_day;
 }
 
-static gboolean route_equal(gconstpointer a, gconstpointer b) {
-    const Route *first = a;
-    const Route *second = b;
-    return first->day == second->day && first->group == second->group;
+static guint route_hash(gconstpointer route) {
+    return hash_key(((const Route *)route)->group_and_day);
 }
 
 Partitions *partitions_new(const PartitionRules *rules, const TemplateValues *values,
@@ -55,7 +51,7 @@ Partitions *partitions_new(const PartitionRules *rules, const TemplateValues *va
     self->groups = g_hash_table_new_full((GHashFunc)g_string_hash, (GEqualFunc)g_string_equal,
                                          string_free, g_free);
     self->group_key = g_string_new(NULL);
-    self->routes = g_hash_table_new_full(route_hash, route_equal, g_free, NULL);
+    self->routes = g_hash_table_new_full(route_hash, g_int64_equal, g_free, NULL);
     return self;
 }
 
@@ -141,22 +137,28 @@ static Partition *find_by_name(Partitions *self, Day day, GError **error) {
     return partition;
 }
 
-static Partition *find_partition(Partitions *self, Day day, GError **error) {
-    Route route = {day, self->group, NULL};
-    Route *recent = &self->recent[route_hash(&route) % RECENT_COUNT];
-    if (recent->partition != NULL && route_equal(recent, &route)) {
-        return recent->partition;
-    }
+static Partition *find_route(Partitions *self, uint64_t key, Day day, GError **error) {
+    Route route = {key, NULL};
     const Route *known = g_hash_table_lookup(self->routes, &route);
-    route.partition = known != NULL ? known->partition : find_by_name(self, day, error);
-    if (known == NULL && route.partition != NULL) {
-        if (g_hash_table_size(self->routes) == MAX_ROUTES) {
-            forget_routes(self);
-        }
-        g_hash_table_add(self->routes, g_memdup2(&route, sizeof route));
+    if (known != NULL) {
+        return known->partition;
     }
-    *recent = route;
+    route.partition = find_by_name(self, day, error);
+    if (g_hash_table_size(self->routes) == MAX_ROUTES) {
+        forget_routes(self);
+    }
+    g_hash_table_add(self->routes, g_memdup2(&route, sizeof route));
     return route.partition;
+}
+
+static Partition *find_partition(Partitions *self, Day day, GError **error) {
+    uint64_t key = (uint64_t)self->group << 32 | (uint32_t)day;
+    Route *recent = &self->recent[hash_key(key) % RECENT_COUNT];
+    if (recent->partition == NULL || recent->group_and_day != key) {
+        Partition *partition = find_route(self, key, day, error);
+        *recent = (Route){key, partition};
+    }
+    return recent->partition;
 }
 
 static bool is_full(const PartitionRules *rules, const Output *output, size_t next_length) {

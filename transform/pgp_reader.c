@@ -121,6 +121,26 @@ static bool judge(const PgpReader *self, rnp_op_verify_t operation, rnp_result_t
     return check_signatures(self, operation, is_signed, error);
 }
 
+static bool accept_spaces(void *context, const void *data, size_t length) {
+    (void)context;
+    const char *text = data;
+    size_t count = 0;
+    while (count < length && g_ascii_isspace(text[count])) {
+        count++;
+    }
+    return count == length;
+}
+
+/* librnp stops after one message, and would drop a second without a word. */
+static bool check_nothing_follows(rnp_input_t input, GError **error) {
+    rnp_output_t rest = NULL;
+    bool is_blank = rnp_output_to_callback(&rest, accept_spaces, NULL, NULL) == RNP_SUCCESS &&
+                    rnp_output_pipe(input, rest) == RNP_SUCCESS &&
+                    rnp_output_finish(rest) == RNP_SUCCESS;
+    rnp_output_destroy(rest);
+    return is_blank || FAIL_INPUT(error, "other bytes follow the OpenPGP message");
+}
+
 bool pgp_reader_open(PgpReader *self, Source *message, Sink content, bool *is_signed,
                      GError **error) {
     if (!need_ring(self, error)) {
@@ -135,9 +155,15 @@ bool pgp_reader_open(PgpReader *self, Source *message, Sink content, bool *is_si
         result ? result : rnp_op_verify_set_flags(operation, RNP_VERIFY_IGNORE_SIGS_ON_DECRYPT);
     result = result ? result : rnp_op_verify_execute(operation);
     *is_signed = false;
-    if (pipe.error == NULL) {
-        judge(self, operation, result, is_signed, &pipe.error);
-    }
+    g_autoptr(GError) verdict = NULL;
+    bool is_sound = pipe.error == NULL && judge(self, operation, result, is_signed, &verdict) &&
+                    check_nothing_follows(pipe.input, &verdict);
     rnp_op_verify_destroy(operation);
-    return pgp_pipe_close(&pipe, error);
+    if (!pgp_pipe_close(&pipe, error)) {
+        return false;
+    }
+    if (!is_sound) {
+        g_propagate_error(error, g_steal_pointer(&verdict));
+    }
+    return is_sound;
 }

@@ -172,12 +172,11 @@ static bool set_aside(Input *input, const Row *row, const GError *reason, GError
                         reason->message, error);
 }
 
-static bool could_be_footer(Input *input, const Row *row) {
-    return row_is_total(row) || row->stray_quote ||
-           ((!table_fits(input->table, row) ||
-             expand_rules_give_dates(&input->pipeline->rules->expand)) &&
-            !expander_sees_digits(input->expander, row)) ||
-           row->count * 2 <= input->width;
+static bool could_be_footer(const Input *input, const Row *row) {
+    bool lacks_cells =
+        row->count < input->width || expand_rules_give_dates(&input->pipeline->rules->expand);
+    return row_is_total(row) || row->stray_quote || row->count * 2 <= input->width ||
+           (lacks_cells && !expander_sees_digits(input->expander, row));
 }
 
 /* Reads on from a row that fails the conversion, to see whether only a footer is left. Returns the
@@ -202,14 +201,15 @@ static bool refuse_row(Input *input, const Row *row, Verdict verdict, const GErr
     g_autofree char *footer = input->in_doubt == NULL || row_queue_is_filling(input->in_doubt)
                                   ? propose_footer(input, row)
                                   : NULL;
+    g_autoptr(GString) message = g_string_new(reason->message);
     if (footer != NULL) {
-        return FAIL_INPUT(error,
-                          "%s; if the data ends above this line, set source.csv.footer: \"%s\"",
-                          reason->message, footer);
+        g_string_append_printf(
+            message, "; if the data ends above this line, set source.csv.footer: \"%s\"", footer);
     }
-    return FAIL_INPUT(error, "%s%s", reason->message,
-                      verdict == VERDICT_BAD ? "; to set such rows aside, add transform.bad_rows"
-                                             : "");
+    if (verdict == VERDICT_BAD) {
+        g_string_append(message, "; to set such rows aside, add transform.bad_rows");
+    }
+    return FAIL_INPUT(error, "%s", message->str);
 }
 
 static bool take_row(Input *input, const Row *row, GError **error) {

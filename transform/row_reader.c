@@ -167,8 +167,7 @@ bool row_reader_next(RowReader *self, const Row **row, GError **error) {
             return false;
         }
     }
-    self->row = tokenizer_row(self->current, self->next_row++);
-    self->row.line += self->lines_before;
+    tokenizer_get_row(self->current, self->next_row++, self->lines_before, &self->row);
     *row = &self->row;
     return true;
 }

@@ -65,8 +65,13 @@ static bool check_encoding(const char *encoding, GError **error) {
 bool row_rules_init(RowRules *self, const TransformOptions *options, const Template *destination,
                     GError **error) {
     *self = (RowRules){.options = options, .wanted = columns_new()};
-    if (!expand_rules_init(&self->expand, options, error) ||
-        !layout_rules_init(&self->layout, options, self->expand.into, error)) {
+    if (!expand_rules_init(&self->expand, options, error)) {
+        return false;
+    }
+    bool respells =
+        self->expand.date_column != NULL && options->destination.csv.date_format != NULL;
+    const char *into = respells ? self->expand.date_column : self->expand.into;
+    if (!layout_rules_init(&self->layout, options, into, error)) {
         return false;
     }
     self->partition = (PartitionRules){

@@ -131,48 +131,42 @@ static bool find_shape(Table *self, GError **error) {
     }
 }
 
-static bool check_header(const Row *header, GError **error) {
-    for (size_t i = 0; i < header->count; i++) {
+static bool take_header(Table *self, const Row *header, GError **error) {
+    if (header->stray_quote) {
+        return FAIL_INPUT(error,
+                          AT_LINE "text follows a closing quote in the header; if quotes are plain "
+                                  "text in this file, set source.csv.quote: none",
+                          header->line);
+    }
+    for (size_t i = 0; self->rules.options->columns == NULL && i < self->shape.width; i++) {
         Cell name = row_cell(header, i);
         if (strlen(name.data) < name.length) {
             return FAIL_INPUT(error, AT_LINE "the header holds NUL bytes", header->line);
         }
+        columns_add(self->columns, name);
     }
-    return !header->stray_quote ||
-           FAIL_INPUT(error,
-                      AT_LINE "text follows a closing quote in the header; if quotes are plain "
-                              "text in this file, set source.csv.quote: none",
-                      header->line);
+    self->header_count = header->count;
+    self->header_extent = row_extent(header);
+    if (self->header_extent > 1) {
+        Cell cells = row_span(header, 0, self->header_extent);
+        self->header = g_string_new_len(cells.data, (gssize)cells.length);
+    }
+    return true;
 }
 
 static bool read_header(Table *self, GError **error) {
+    for (char **name = self->rules.options->columns; name != NULL && *name != NULL; name++) {
+        columns_add(self->columns, cell_of(*name));
+        self->shape.width = columns_count(self->columns);
+    }
+    self->title_lines += (int64_t)self->shape.title_rows;
     const Row *row = NULL;
     for (size_t i = 0; i < self->shape.title_rows + self->rules.has_header; i++) {
         if (!row_reader_next(self->rows, &row, error)) {
             return false;
         }
     }
-    self->title_lines += (int64_t)self->shape.title_rows;
-    const Row *header = self->rules.has_header ? row : NULL;
-    if (header != NULL && !check_header(header, error)) {
-        return false;
-    }
-    char **names = self->rules.options->columns;
-    self->shape.width = names != NULL ? g_strv_length(names) : self->shape.width;
-    for (size_t i = 0; i < self->shape.width; i++) {
-        columns_add(self->columns, names != NULL    ? cell_of(names[i])
-                                   : header != NULL ? row_cell(header, i)
-                                                    : cell_of(""));
-    }
-    if (header != NULL) {
-        self->header_count = header->count;
-        self->header_extent = row_extent(header);
-    }
-    if (self->header_extent > 1) {
-        Cell cells = row_span(header, 0, self->header_extent);
-        self->header = g_string_new_len(cells.data, (gssize)cells.length);
-    }
-    return true;
+    return !self->rules.has_header || row == NULL || take_header(self, row, error);
 }
 
 /* Text in UTF-16 or UTF-32 can be valid UTF-8, but has a NUL beside each ASCII letter. */

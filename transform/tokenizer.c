@@ -8,6 +8,7 @@ enum {
     STRICT = CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL,
     PARSER_BLOCK_BYTES = 8 * KIB,
     SHORT_CELL_BYTES = 32,
+    KEPT_TEXT_BYTES = 512 * KIB,
 };
 
 typedef struct {
@@ -46,6 +47,10 @@ static int is_never_space(unsigned char c) {
 }
 
 void tokenizer_reset(Tokenizer *self) {
+    if (self->text_capacity > KEPT_TEXT_BYTES) {
+        g_clear_pointer(&self->text, g_free);
+        self->text_capacity = 0;
+    }
     csv_free(&self->parser);
     csv_init(&self->parser, STRICT);
     csv_set_delim(&self->parser, self->dialect.delimiter);
@@ -283,10 +288,16 @@ size_t tokenizer_row_count(const Tokenizer *self) {
     return self->row_count;
 }
 
-Row tokenizer_row(const Tokenizer *self, size_t index) {
+void tokenizer_get_row(const Tokenizer *self, size_t index, int64_t lines_before, Row *row) {
     const RowMark *mark = &self->rows[index];
-    return (Row){self->text, self->starts + mark->first_cell, mark->count, mark->line,
-                 mark->stray_quote};
+    *row = (Row){self->text, self->starts + mark->first_cell, mark->count,
+                 lines_before + mark->line, mark->stray_quote};
+}
+
+Row tokenizer_row(const Tokenizer *self, size_t index) {
+    Row row;
+    tokenizer_get_row(self, index, 0, &row);
+    return row;
 }
 
 void tokenizer_drop_rows(Tokenizer *self) {

@@ -25,7 +25,7 @@ Tokenizer *tokenizer_new(Dialect dialect);
 void tokenizer_free(Tokenizer *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tokenizer, tokenizer_free)
 
-/* Starts afresh, and keeps only its memory. */
+/* Starts afresh, with the memory that it has unless a long row made that large. */
 void tokenizer_reset(Tokenizer *self);
 /* `text` must not end inside a character or a CRLF. It does nothing after a fault. */
 void tokenizer_feed(Tokenizer *self, Cell text, bool is_last);
@@ -40,6 +40,8 @@ TokenizerFault tokenizer_fault(const Tokenizer *self, int64_t *line);
 size_t tokenizer_row_count(const Tokenizer *self);
 /* Its line counts from the last reset. It is valid until the tokenizer is next changed. */
 Row tokenizer_row(const Tokenizer *self, size_t index);
+/* The same, written in place, which is faster. `lines_before` is added to its line. */
+void tokenizer_get_row(const Tokenizer *self, size_t index, int64_t lines_before, Row *row);
 void tokenizer_drop_rows(Tokenizer *self);
 
 /* How much of `text`, which goes on, to feed next: up to a line end if there is one. */

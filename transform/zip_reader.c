@@ -63,6 +63,10 @@ static bool fail_archive(ZipReader *self, GError **error) {
 }
 
 static bool rewind_archive(ZipReader *self, GError **error) {
+    enum { EMPTY_ARCHIVE_BYTES = 22 }; /* which libarchive does not recognise */
+    if (spool_size(self->spool) == EMPTY_ARCHIVE_BYTES) {
+        return FAIL_INPUT(error, "the zip archive holds no file");
+    }
     archive_read_free(self->archive);
     self->archive = archive_read_new();
     if (self->archive == NULL) {
@@ -83,7 +87,8 @@ static bool next_entry(ZipReader *self, struct archive_entry **entry, const char
                        GError **error) {
     locale_t before = zip_locale_enter();
     int status = archive_read_next_header(self->archive, entry);
-    *name = status == ARCHIVE_OK ? archive_entry_pathname(*entry) : NULL;
+    bool is_locked = status == ARCHIVE_WARN && archive_entry_is_encrypted(*entry);
+    *name = status == ARCHIVE_OK || is_locked ? archive_entry_pathname(*entry) : NULL;
     zip_locale_leave(before);
     self->in_directory = false;
     if (status == ARCHIVE_EOF) {

@@ -17,12 +17,14 @@ typedef struct {
     const char *input;       /* the first input, if it is a string */
     Cell inputs[TRIAL_MAX_INPUTS];
     const char *input_name; /* of the first; default: a.csv. The others are b.csv and c.csv */
-    bool keeps_bytes;       /* the job sets no key that asks for rows */
-    size_t block_size;      /* of the inputs; default: all at once */
-    unsigned open_limit;    /* default: 64 */
-    int64_t failing_byte;   /* if not 0, the write that would reach it in an output fails */
-    size_t failing_open;    /* if not 0, that open fails, counted from 1 */
-    bool source_fails;      /* where an input would end */
+
+    size_t block_size; /* of the inputs; default: all at once */
+
+    int64_t failing_byte; /* if not 0, the write that would reach it in an output fails */
+    size_t failing_open;  /* if not 0, that open fails, counted from 1 */
+    unsigned open_limit;  /* default: 64 */
+    bool keeps_bytes;     /* the job sets no key that asks for rows */
+    bool source_fails;    /* where an input would end */
 } Trial;
 
 typedef struct {

@@ -1,0 +1,1 @@
+"""Tests of the transform module through the real program."""
