@@ -10,7 +10,8 @@ enum { MAX_ASKED_FOLDERS = 4096 };
 typedef struct {
     Task task;
     GPtrArray *waiters;
-    bool is_looking; /* the MKDIR failed, perhaps because the folder exists */
+    bool is_looking;
+    bool would_be_ours; /* if a MKDIR succeeds */
     bool was_denied;
     bool has_required_parent;
     GError *parent_error;
@@ -34,38 +35,57 @@ static void require_parent_or_fail(Folder *self) {
     task_finish(&self->task);
 }
 
+static void go_on(Folder *self, bool looks) {
+    self->is_looking = looks;
+    task_enqueue(&self->task, &self->task.store->ready);
+}
+
 static void note_look(Folder *self, const SftpReply *reply) {
     bool is_ok = reply->status == SFTP_OK;
-    if (!is_ok && sftp_reply_code(reply) == STORE_ERROR_NOT_FOUND) {
+    bool is_absent = sftp_reply_code(reply) == STORE_ERROR_NOT_FOUND;
+    bool has_tried = self->task.error != NULL;
+    if (is_ok && reply->info.kind != STORE_FOLDER) {
+        g_clear_error(&self->task.error);
+        task_set_error(&self->task, STORE_ERROR_FAILED, "a file is in the way");
+        task_finish(&self->task);
+    } else if (!is_ok && !has_tried) {
+        self->would_be_ours = is_absent;
+        go_on(self, false);
+    } else if (is_absent) {
         require_parent_or_fail(self);
+    } else {
+        /* Where we may not look, a MKDIR that failed without being denied means that it exists. */
+        if (is_ok || !self->was_denied) {
+            g_clear_error(&self->task.error);
+        }
+        task_finish(&self->task);
+    }
+}
+
+static void note_making(Folder *self, const SftpReply *reply) {
+    if (reply->status == SFTP_OK) {
+        if (self->would_be_ours) {
+            note_made(self->task.store, self->task.path);
+        }
+        engine_note_progress(self->task.store, 0);
+        task_finish(&self->task);
         return;
     }
-    /* Where we may not look, a MKDIR that failed without being denied means that it exists. */
-    if (is_ok ? reply->info.kind == STORE_FOLDER : !self->was_denied) {
-        g_clear_error(&self->task.error);
+    task_set_refusal(&self->task, reply);
+    self->was_denied = sftp_reply_code(reply) == STORE_ERROR_DENIED;
+    if (sftp_reply_code(reply) == STORE_ERROR_NOT_FOUND) {
+        require_parent_or_fail(self);
+    } else {
+        go_on(self, true);
     }
-    task_finish(&self->task);
 }
 
 static void note_reply(const Call *call, const SftpReply *reply) {
     Folder *self = call->owner;
-    SftpStore *store = self->task.store;
     if (reply == NULL) {
-        task_enqueue(&self->task, &store->ready);
-    } else if (self->is_looking) {
-        note_look(self, reply);
-    } else if (reply->status == SFTP_OK) {
-        note_made(store, self->task.path);
-        engine_note_progress(store, 0);
-        task_finish(&self->task);
-    } else if (sftp_reply_code(reply) == STORE_ERROR_NOT_FOUND) {
-        task_set_refusal(&self->task, reply);
-        require_parent_or_fail(self);
+        go_on(self, self->is_looking);
     } else {
-        task_set_refusal(&self->task, reply);
-        self->was_denied = sftp_reply_code(reply) == STORE_ERROR_DENIED;
-        self->is_looking = true;
-        task_enqueue(&self->task, &store->ready);
+        (self->is_looking ? note_look : note_making)(self, reply);
     }
 }
 
@@ -78,9 +98,8 @@ static void folder_send(Task *task, Channel *channel) {
 static void folder_resume(Task *task, const GError *parent_error) {
     Folder *self = (Folder *)task;
     self->parent_error = parent_error != NULL ? g_error_copy(parent_error) : NULL;
-    self->is_looking = false;
     g_clear_error(&task->error);
-    task_enqueue(task, &task->store->ready);
+    go_on(self, false);
 }
 
 static void folder_finish(Task *task) {
@@ -110,6 +129,9 @@ void folder_require(Task *waiter, const char *path) {
     }
     self = task_new(store, &FOLDER, sizeof *self, path);
     self->task.is_detached = true;
+    /* Some servers let a MKDIR of an existing folder succeed, so only a look tells whose it is. */
+    self->would_be_ours = store->traits.is_openssh;
+    self->is_looking = !self->would_be_ours;
     self->waiters = g_ptr_array_new();
     g_ptr_array_add(self->waiters, waiter);
     g_hash_table_insert(store->folders_in_making, self->task.path, self);

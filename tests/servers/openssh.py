@@ -3,7 +3,11 @@
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from .server import PROJECT, Server
+
+SCRIPT = str(PROJECT / "scripts/throwaway-sshd.sh")
 
 
 class OpenSSH(Server):
@@ -14,14 +18,40 @@ class OpenSSH(Server):
         self.config = config
         self.known_hosts = self.folder / "known_hosts"
 
-    def _control(self, *arguments: str) -> None:
-        subprocess.run([str(PROJECT / "scripts/throwaway-sshd.sh"), *arguments], check=True)
+    def _launcher(self) -> list[str]:
+        return []
 
     def start(self) -> None:
-        self._control("start", str(self.folder), *self.config)
+        subprocess.run([*self._launcher(), SCRIPT, "start", str(self.folder), *self.config],
+                       check=True)
         self.port = int((self.folder / "port").read_text())
         self.fingerprint = (self.folder / "fingerprint").read_text().strip()
         self.password = (self.folder / "password").read_text().strip()
 
     def stop(self) -> None:
-        self._control("stop", str(self.folder))
+        subprocess.run([SCRIPT, "stop", str(self.folder)], check=True)
+
+
+class RestrictedOpenSSH(OpenSSH):
+    """One channel a connection, and none of the SFTP requests in `denied`."""
+
+    def __init__(self, folder: Path,
+                 denied: str = "posix-rename,setstat,fsetstat,limits,lstat") -> None:
+        super().__init__(folder, f"Subsystem sftp internal-sftp -P {denied}", "MaxSessions 1")
+
+
+class ChrootedOpenSSH(OpenSSH):
+    """Jailed, with `root` as /home. Skips the test where user namespaces are forbidden."""
+
+    NAMESPACE = ["unshare", "--user", "--map-root-user", "--mount"]
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder, "ChrootDirectory /run/jail", "ForceCommand internal-sftp -d /home")
+
+    def _launcher(self) -> list[str]:
+        prepare = "mount -t tmpfs -o mode=755 none /run"
+        if subprocess.run([*self.NAMESPACE, "sh", "-c", prepare]).returncode != 0:
+            pytest.skip("a chroot needs a user namespace")
+        prepare += (' && mkdir -p -m 755 /run/sshd /run/jail /run/jail/home'
+                    ' && mount --bind "$0" /run/jail/home && DAYFERRY_SSHD_AS_ROOT=1 exec "$@"')
+        return [*self.NAMESPACE, "sh", "-c", prepare, str(self.root)]

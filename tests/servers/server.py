@@ -1,6 +1,7 @@
 """What every test server offers."""
 
 import os
+import subprocess
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -8,6 +9,22 @@ PROJECT = Path(__file__).resolve().parents[2]
 DEPS = Path(os.environ.get("DAYFERRY_DEPS", PROJECT / "build/deps")).resolve()
 
 AnyServer = TypeVar("AnyServer", bound="Server")
+
+
+def make_key(path: Path, *options: str) -> str:
+    """Makes an Ed25519 key, or as ssh-keygen's `options` say, and returns its fingerprint."""
+    if not path.exists():
+        subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "", *options,
+                        "-f", str(path)], check=True)
+    return subprocess.check_output(["ssh-keygen", "-l", "-f", f"{path}.pub"], text=True).split()[1]
+
+
+def unpacked(path: str) -> str:
+    """A file that scripts/unpack-servers.sh provides."""
+    found = DEPS / "servers" / path
+    if not found.exists():
+        raise FileNotFoundError(f"{found} is missing; `make test` unpacks it")
+    return str(found)
 
 
 class Server:
