@@ -108,7 +108,7 @@ static bool may_be_crowded_out(Transfer *self, const SftpReply *reply) {
         return false;
     }
     if (store->traits.is_openssh) {
-        return false; /* it states its limit, or has far more than we use */
+        return code == STORE_ERROR_FAILED && store->open_handle_count > 0;
     }
     /* A refusal can overtake the success that caused it. */
     return store->open_handle_count > 0 || (code == STORE_ERROR_FAILED && store->active.length > 1);

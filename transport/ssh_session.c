@@ -2,8 +2,10 @@
 
 #include <errno.h>
 #include <malloc.h>
+#include <poll.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 
 #include "transport/tcp.h"
 
@@ -36,9 +38,26 @@ static void release(void *memory, void **abstract) {
     free(memory);
 }
 
-static ssize_t send_bytes(G_GNUC_UNUSED libssh2_socket_t fd, const void *data, size_t length,
+/* libssh2 talks to the agent through the same callbacks, and expects them to block. */
+static ssize_t receive_from_agent(SshSession *self, int fd, void *data, size_t capacity) {
+    int64_t deadline_us = link_deadline(self->request->options);
+    struct pollfd agent = {fd, POLLIN};
+    while (poll(&agent, 1, LINK_TICK_MS) <= 0) {
+        if (!link_check_patience(self->request, deadline_us, NULL)) {
+            return -ETIMEDOUT;
+        }
+    }
+    ssize_t length = recv(fd, data, capacity, 0);
+    return length > 0 ? length : -EPIPE;
+}
+
+static ssize_t send_bytes(libssh2_socket_t fd, const void *data, size_t length,
                           G_GNUC_UNUSED int flags, void **abstract) {
     SshSession *self = *abstract;
+    if (fd != self->wire.fd) {
+        ssize_t sent = send(fd, data, length, MSG_NOSIGNAL);
+        return sent >= 0 ? sent : -EPIPE;
+    }
     if (self->is_failing) {
         return -EPIPE;
     }
@@ -46,9 +65,12 @@ static ssize_t send_bytes(G_GNUC_UNUSED libssh2_socket_t fd, const void *data, s
     return (ssize_t)length;
 }
 
-static ssize_t receive_bytes(G_GNUC_UNUSED libssh2_socket_t fd, void *data, size_t capacity,
+static ssize_t receive_bytes(libssh2_socket_t fd, void *data, size_t capacity,
                              G_GNUC_UNUSED int flags, void **abstract) {
     SshSession *self = *abstract;
+    if (fd != self->wire.fd) {
+        return receive_from_agent(self, fd, data, capacity);
+    }
     if (self->is_failing) {
         return -EPIPE;
     }

@@ -189,6 +189,14 @@ static void run_prune(G_GNUC_UNUSED char **words) {
     finish(store_prune(store()));
 }
 
+/* In kilobytes. getrusage() would include the parent's memory from before the exec. */
+static void run_peak(G_GNUC_UNUSED char **words) {
+    g_autofree char *status = NULL;
+    if (g_file_get_contents("/proc/self/status", &status, NULL, NULL)) {
+        printf("%lu\n", strtoul(strstr(status, "VmHWM:") + strlen("VmHWM:"), NULL, 10));
+    }
+}
+
 static void run_pause(G_GNUC_UNUSED char **words) {
     puts("paused");
     fflush(stdout);
@@ -221,7 +229,7 @@ static char **run_command(char **words) {
         {"rename", 2, run_rename}, {"replace", 2, run_replace},
         {"remove", 1, run_remove}, {"make-folder", 1, run_make_folder},
         {"prune", 0, run_prune},   {"pause", 0, run_pause},
-        {"trust", 1, run_trust},
+        {"trust", 1, run_trust},   {"peak", 0, run_peak},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
         if (strcmp(commands[i].name, words[0]) == 0 &&

@@ -1,0 +1,99 @@
+"""Who we agree to talk to, and with which algorithms."""
+
+import subprocess
+
+import pytest
+from driver import fails, round_trip, make_files, works
+from servers import OpenSSH, Scripted, behaviours, make_key
+
+LOOK = ("stat", ".")
+
+
+@pytest.fixture(scope="module")
+def three_keys(tmp_path_factory):
+    """A server with a key of each type, and their fingerprints by type."""
+    folder = tmp_path_factory.mktemp("keys")
+    fingerprints = {kind: make_key(folder / kind, "-t", kind) for kind in ("ed25519", "ecdsa", "rsa")}
+    with OpenSSH(folder, *(f"HostKey {folder / kind}" for kind in fingerprints)) as server:
+        yield server, fingerprints
+
+
+def line_for(server, key):
+    return f"[{server.host}]:{server.port} {key.with_suffix('.pub').read_text().strip()}\n"
+
+
+@pytest.mark.parametrize("kind", ["ed25519", "ecdsa", "rsa"])
+def test_any_of_the_servers_keys_will_do(kind, three_keys, home):
+    server, fingerprints = three_keys
+    assert fingerprints[kind] in works(server, *LOOK,
+                                       host_key=f"SHA256:retired,{fingerprints[kind]}").stderr
+    known_hosts = home / ".ssh/known_hosts"
+    known_hosts.write_text(line_for(server, server.folder / kind))
+    subprocess.run(["ssh-keygen", "-H", "-f", known_hosts], check=True, capture_output=True)
+    assert fingerprints[kind] in works(server, *LOOK, host_key=None).stderr
+
+
+def test_a_wrong_fingerprint_shows_the_preferred_key(three_keys):
+    server, fingerprints = three_keys
+    output = fails(server, *LOOK, host_key=fingerprints["ed25519"][:-1])
+    assert f"{fingerprints['ed25519']}, which is not in destination.host_key" in output
+
+
+@pytest.mark.parametrize("lines, advice", [
+    ("", "`dayferry trust sftp://ferry@127.0.0.1:{port}`"),
+    ("127.0.0.1 {key}", "is not in"),
+    ("# old\n{other}", "has changed"),
+    ("{own}@revoked * {key}", "revoked"),
+])
+def test_no_credential_goes_to_a_doubtful_host(lines, advice, tmp_path, home):
+    with Scripted(tmp_path / "server", behaviours.LocksAccount) as server:
+        (home / ".ssh/known_hosts").write_text(lines.format(
+            own=line_for(server, server.folder / "host_key"),
+            other=line_for(server, server.client_key),
+            key=(server.folder / "host_key.pub").read_text()))
+        output = fails(server, *LOOK, host_key=None)
+    assert advice.format(port=server.port) in output and server.fingerprint in output
+    assert server.passwords == [] and server.connection_count == 1
+
+
+def test_a_remembered_key_serves_us_and_openssh(sshd, tmp_path):
+    path = tmp_path / "new/known_hosts"
+    settings = {"host_key": None, "known_hosts": path}
+    assert works(sshd, "trust", "SHA256:other", **settings).stdout.startswith("unknown ssh-ed25519")
+    assert not path.exists()
+    works(sshd, "trust", f"256 {sshd.fingerprint}= comment (ED25519)", **settings)
+    assert path.read_text() == sshd.known_hosts.read_text()
+    path.write_text("# no newline")
+    works(sshd, "trust", sshd.fingerprint.removeprefix("SHA256:"), **settings)
+    assert works(sshd, "trust", "", **settings).stdout.startswith("known")
+    assert "Accepted" not in sshd.log.read_text()
+    works(sshd, *LOOK, **settings)
+
+
+@pytest.mark.parametrize("config, offered", [
+    ("KexAlgorithms diffie-hellman-group14-sha1", "diffie-hellman-group14-sha1"),
+    ("Ciphers aes256-cbc", "aes256-cbc"),
+    ("MACs hmac-sha1\nCiphers aes128-ctr", "hmac-sha1"),
+    ("HostKeyAlgorithms ssh-rsa", "ssh-rsa"),
+])
+def test_old_algorithms_must_be_asked_for(config, offered, tmp_path):
+    make_key(tmp_path / "host_key", "-t", "rsa", "-b", "2048")
+    with OpenSSH(tmp_path, config) as server:
+        output = fails(server, *LOOK)
+        assert f"the server offered {offered}" in output and "; we offered " in output
+        assert "destination.legacy_algorithms: true" in output
+        works(server, *LOOK, legacy_algorithms=True)
+
+
+@pytest.mark.parametrize("config", ["Ciphers aes256-gcm@openssh.com", "MACs umac-128@openssh.com"])
+def test_gcm_is_used_where_nothing_else_will_do(config, tmp_path):
+    with OpenSSH(tmp_path / "server", config) as server:
+        assert "-gcm@" in round_trip(server, make_files(tmp_path / "files", 3, 700_001))
+
+
+def test_explicit_lists(sshd):
+    assert "using aes192-ctr" in works(sshd, *LOOK, ciphers="aes192-ctr", macs="hmac-sha2-512",
+                                       kex="ecdh-sha2-nistp384", host_keys="ssh-ed25519").stderr
+    assert "destination.algorithms.ciphers, or" in fails(sshd, *LOOK, ciphers="3des-cbc")
+    for name in ("aes128", "none", "chacha20-poly1305@openssh.com"):
+        assert f'holds "{name}", which is not one of' in fails(sshd, *LOOK, ciphers=name)

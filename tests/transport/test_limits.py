@@ -1,0 +1,182 @@
+"""Servers that refuse things, and growing as far as a server allows."""
+
+import os
+import resource
+import stat
+import subprocess
+
+import pytest
+from driver import (MEGABYTE, assert_same_files, command_line, fails, make_files, round_trip,
+                    works)
+from servers import OpenSSH, Relay, RestrictedOpenSSH, Scripted, behaviours
+from servers.server import unpacked
+from servers.sftp import FAILURE, NO_SUCH_FILE, Plain, status
+
+
+@pytest.fixture
+def files(tmp_path):
+    return make_files(tmp_path / "files", 3, 100_000)
+
+
+@pytest.mark.parametrize("make, code", [
+    (lambda folder: RestrictedOpenSSH(folder, "rename,posix-rename"), "DENIED"),
+    (lambda folder: Scripted(folder, behaviours.NoRename), "UNSUPPORTED"),
+])
+def test_a_server_that_cannot_rename_keeps_the_old_file(make, code, tmp_path, files):
+    with make(tmp_path / "server") as server:
+        assert fails(server, "put", files, ".", "replace", "0", "1").startswith(code)
+    assert_same_files(files, server.root)
+
+
+def test_the_old_file_is_put_back_if_the_new_one_is_refused(tmp_path, files):
+    class RefusesOne(Plain):
+        def rename(self, old, new):
+            return status(FAILURE) if old.name == "0" else super().rename(old, new)
+
+    with Scripted(tmp_path / "server", RefusesOne) as server:
+        assert fails(server, "put", files, ".", "replace", "0", "1").startswith("FAILED")
+    assert_same_files(files, server.root)
+
+
+def test_a_listing_stands_in_for_stat(tmp_path):
+    with RestrictedOpenSSH(tmp_path / "server", "stat,lstat") as server:
+        make_files(server.root / "a", 2, 7)
+        (server.root / "a/link").symlink_to("0")
+        output = fails(server, "stat", "a/0,a/1,a/0,a/2,b/0,a/link,a")
+    assert [line.split()[0] for line in output.splitlines()] == [
+        "file", "file", "file", "NOT_FOUND:", "NOT_FOUND:", "DENIED:", "folder"]
+
+
+@pytest.mark.parametrize("make", [
+    lambda folder: RestrictedOpenSSH(folder, "stat,lstat,fstat,opendir,read"),
+    lambda folder: Scripted(folder, behaviours.WriteOnly),
+])
+def test_a_write_only_folder(make, tmp_path, files):
+    with make(tmp_path / "server") as server:
+        works(server, "put", files, "in/box", "make-folder", "in/box", "replace", "in/box/0", "new",
+              "rename", "new", "in/box/0")
+        assert fails(server, "stat", "in/box/0").startswith("DENIED")
+    assert_same_files(files, server.root / "in/box")
+
+
+def test_a_folder_that_cannot_be_made_is_named(tmp_path, files):
+    with RestrictedOpenSSH(tmp_path / "server", "mkdir") as server:
+        assert "DENIED: cannot write a/b/0: cannot make the folder a: permission denied" \
+            in fails(server, "put", files, "a/b")
+
+
+def test_files_that_are_collected_at_once(tmp_path, files):
+    with Scripted(tmp_path / "server", behaviours.Collects) as server:
+        works(server, "put", files, ".")
+    assert_same_files(files, server.folder / "collected")
+
+
+def test_files_that_can_be_read_once(tmp_path, files):
+    (tmp_path / "back").mkdir()
+    with Scripted(tmp_path / "server", behaviours.ReadOnce) as server:
+        works(server, "put", files, ".", "get", ".", tmp_path / "back")
+        assert fails(server, "stat", "0").startswith("NOT_FOUND")
+    assert_same_files(files, tmp_path / "back")
+
+
+def test_a_failed_close_fails_the_write(tmp_path, files):
+    with Scripted(tmp_path / "server", behaviours.FailsClose) as server:
+        assert fails(server, "put", files, ".").count("rejected by the scanner") == 3
+
+
+def test_a_full_disk(sshd, tmp_path):
+    files = make_files(tmp_path / "files", 1, MEGABYTE)
+    (sshd.root / "0").symlink_to("/dev/full")
+    assert "its disk may be full" in fails(sshd, "put", files, ".")
+    assert "the disk is full" in fails(None, "put", files, sshd.root)
+
+
+def test_a_listing_that_breaks_off_is_not_an_absent_folder(tmp_path):
+    class BreaksOff(Plain):
+        def readdir(self, handle):
+            return status(NO_SUCH_FILE)
+
+    with Scripted(tmp_path / "server", BreaksOff) as server:
+        assert fails(server, "list", ".").startswith("FAILED")
+
+
+def test_file_mode(sshd, tmp_path, files):
+    works(sshd, "put", files, "remote", file_mode=0o664)
+    works(None, "put", files, sshd.root / "local", file_mode=0o664)
+    assert {stat.S_IMODE(path.stat().st_mode) for path in sshd.root.glob("*/*")} == {0o664}
+    with RestrictedOpenSSH(tmp_path / "restricted") as server:
+        assert "remove destination.file_mode" in fails(server, "put", files, ".", file_mode=0o664)
+
+
+def test_one_open_file_is_learned(tmp_path, files):
+    with Scripted(tmp_path / "server", behaviours.OneOpenFile) as server:
+        assert works(server, "put-together", files, ".", "limit").stdout == "1\n"
+    assert_same_files(files, server.root)
+
+
+def test_one_open_file_needs_its_setting_for_large_outputs_side_by_side(tmp_path):
+    files = make_files(tmp_path / "files", 3, 11 * MEGABYTE)
+    with Scripted(tmp_path / "server", behaviours.OneOpenFile) as server:
+        assert "set destination.max_open_files: 1" in fails(server, "put-together", files, ".")
+        works(server, "put-together", files, ".", max_open_files=1)
+    assert_same_files(files, server.root)
+
+
+def test_a_stated_handle_limit_is_kept(tmp_path):
+    program = unpacked("usr/lib/openssh/sftp-server")
+    with OpenSSH(tmp_path / "server", f"ForceCommand ulimit -n 20 && exec {program}") as server:
+        round_trip(server, make_files(tmp_path / "files", 100, 1000))
+
+
+def test_local_writers_keep_within_the_descriptor_limit(tmp_path):
+    files = make_files(tmp_path / "files", 600, 10)
+    subprocess.run([*command_line("store_tool", None, {}), "put-together", files, tmp_path / "out"],
+                   preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (200, 200)),
+                   check=True)
+    assert_same_files(files, tmp_path / "out")
+
+
+@pytest.mark.parametrize("count, size", [(1, 64 * MEGABYTE), (64, MEGABYTE)])
+def test_a_far_server_gets_more_channels_and_connections(count, size, sshd, tmp_path):
+    with Relay(sshd, delay=0.02) as relay:
+        log = round_trip(relay, make_files(tmp_path / "files", count, size), "put-together")
+    assert "opened channel 3 on connection 1" in log
+    assert len([carried for carried in relay.carried if carried > MEGABYTE]) > 1
+
+
+def test_growth_stops_at_the_settings_and_at_the_servers_limits(tmp_path):
+    files = make_files(tmp_path / "files", 1, 40 * MEGABYTE)
+    with RestrictedOpenSSH(tmp_path / "server") as server, Relay(server, delay=0.005) as relay:
+        log = round_trip(relay, files, connections=1)
+    assert len(relay.carried) == 1 and "channel 2" not in log and "ended" not in log
+
+
+def test_a_refused_connection_does_no_harm(tmp_path):
+    class Crowded(behaviours.OneConnection, behaviours.ObjectStore):
+        pass
+
+    files = make_files(tmp_path / "files", 50, MEGABYTE)
+    with Scripted(tmp_path / "server", Crowded) as server:
+        works(server, "put", files, ".")
+    assert_same_files(files, server.root)
+    assert server.connection_count == 2
+
+
+def test_a_huge_listing_reply(tmp_path):
+    with Scripted(tmp_path / "server", behaviours.OneHugeListing) as server:
+        for number in range(10_000):
+            (server.root / f"{number:0250}").touch()
+        assert len(works(server, "list", ".").stdout.splitlines()) == 10_000
+    assert server.requests.count("readdir") == 2
+
+
+@pytest.mark.skipif(bool(os.environ.get("DAYFERRY_SANITIZE")), reason="sanitizers use memory")
+def test_memory_is_flat(sshd, tmp_path):
+    files = tmp_path / "files"
+    files.mkdir()
+    for number in range(40):
+        with open(files / str(number), "wb") as sparse:
+            sparse.truncate(4 * MEGABYTE)
+    (tmp_path / "back").mkdir()
+    for words in (("put-together", files, "."), ("get", ".", tmp_path / "back")):
+        assert int(works(sshd, *words, "peak").stdout) < 45 * 1024
