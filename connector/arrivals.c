@@ -141,7 +141,7 @@ static void on_file(void *context, const char *path, StoreInfo info, Match match
         !run_has_date(run, arrival->data_date, arrival->name_days)) {
         return;
     }
-    if (arrival->is_settled && job_delivers_each_input(run->job) && !run->options->force) {
+    if (arrival->is_settled && job_delivers_each_input(run->job) && !run->is_forced) {
         run->report.outcomes[OUTCOME_UNCHANGED]++;
     } else if (arrival->is_delivered || !is_our_own(self, path)) {
         g_ptr_array_add(self->arrivals, g_steal_pointer(&arrival));

@@ -23,7 +23,7 @@ static void compare_with_ledger(const Run *run, Delivery *delivery) {
             g_ptr_array_add(delivery->outputs, earlier);
             continue;
         }
-        if (!delivery->is_forced &&
+        if (!run->is_forced &&
             strcmp(output->summary.content_sha256.hex, earlier->summary.content_sha256.hex) == 0) {
             output->action = ACTION_NONE;
             output->is_skipped = earlier->is_skipped;
@@ -146,7 +146,7 @@ static bool decide(Run *run, const Delivery *delivery, const Probe *found, GErro
         return true;
     }
     bool replaceable = may_replace(run, delivery, &owner);
-    bool is_same = probe_has_hash(found, output->summary.sha256.hex) && !delivery->is_forced &&
+    bool is_same = probe_has_hash(found, output->summary.sha256.hex) && !run->is_forced &&
                    (owner.delivery == 0 || replaceable);
     if (is_same && !announces_change(delivery, output)) {
         output->action = ACTION_ADOPT;

@@ -91,7 +91,6 @@ typedef struct {
     GPtrArray *outputs;
 
     /* Of this run only. */
-    bool is_forced;
     bool is_changed; /* a new version was recorded */
     GError *error;
 } Delivery;

@@ -120,7 +120,7 @@ static Lineup judge(const Roll *self) {
                      dropped);
         return LINEUP_REFUSED;
     }
-    if (self->gone != NULL && !delivery->is_forced && !run->options->mark_done) {
+    if (self->gone != NULL && !run->is_forced && !run->options->mark_done) {
         g_autofree char *path = endpoint_path(&run->job->source, self->gone);
         g_clear_error(&delivery->error);
         error_failed(

@@ -84,12 +84,9 @@ static void plan_delivery(Planner *self, Delivery *delivery, GPtrArray *group) {
     Run *run = self->run;
     g_autoptr(GPtrArray) alone = g_ptr_array_new_with_free_func(delivery_free);
     g_ptr_array_add(alone, delivery);
-    /* --force and --mark-done are used up on a delivery once they have settled its intent. */
-    bool was_recovered = g_hash_table_contains(run->recovered, &delivery->id);
-    if (delivery_has_intent(delivery) || (was_recovered && run->options->mark_done)) {
+    if (delivery_has_intent(delivery)) {
         return;
     }
-    delivery->is_forced = run->options->force && !was_recovered;
     Lineup lineup = lineup_inputs(run, delivery, group);
     GError *error = NULL;
     if (!db_check(run->ledger, &error)) {
@@ -123,7 +120,7 @@ static Delivery *delivery_for(const Run *run, GPtrArray *group) {
 
 static bool is_settled(const Run *run, GPtrArray *group) {
     FOR_EACH (Arrival, arrival, group) {
-        if (!arrival->is_settled || run->options->force) {
+        if (!arrival->is_settled || run->is_forced) {
             return false;
         }
     }
@@ -175,7 +172,7 @@ static void plan_unlisted(Planner *self, GPtrArray *unfinished, GPtrArray *arriv
 static int64_t bytes_to_read(const Run *run, GPtrArray *arrivals) {
     int64_t total = 0;
     FOR_EACH (Arrival, arrival, arrivals) {
-        if (!arrival->is_delivered || run->options->force) {
+        if (!arrival->is_delivered || run->is_forced) {
             total += CLAMP(arrival->info.size, 0, INT64_MAX / 2 - total);
         }
     }

@@ -255,19 +255,17 @@ static GPtrArray *load_intents(Run *run) {
                                          ledger_inputs(run->ledger, delivery->id, true));
             ledger_steps_load(run->ledger, delivery);
             g_ptr_array_add(intents, delivery);
-            g_hash_table_add(run->recovered, g_memdup2(&delivery->id, sizeof delivery->id));
         }
     }
     return intents;
 }
 
-void publish_recover(Run *run) {
+bool publish_recover(Run *run) {
     g_autoptr(GPtrArray) intents = load_intents(run);
     GError *error = NULL;
     if (!db_check(run->ledger, &error)) {
         run->is_halted = true;
-        run_fail(run, error);
-        return;
+        return run_fail(run, error);
     }
     if (intents->len > 0 && !run->options->dry_run) {
         examine_intents(run, intents);
@@ -294,4 +292,5 @@ void publish_recover(Run *run) {
     if (concluded->len > 0) {
         run_conclude(run, concluded, false);
     }
+    return intents->len > 0;
 }

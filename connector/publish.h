@@ -5,5 +5,5 @@
 
 /* Each of these Deliveries that has an intent ends done, or with an error. */
 void publish_deliveries(Run *run, GPtrArray *deliveries);
-/* Finishes, and reports, the intents that earlier runs left. */
-void publish_recover(Run *run);
+/* Finishes, and reports, the intents that earlier runs left. Returns whether there were any. */
+bool publish_recover(Run *run);

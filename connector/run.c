@@ -1,6 +1,7 @@
 #include "connector/run.h"
 
 #include "connector/after.h"
+#include "connector/console.h"
 #include "connector/due.h"
 #include "connector/hooks.h"
 #include "connector/ledger_output.h"
@@ -76,7 +77,13 @@ static bool open_run(Run *run, GError **error) {
 static void work(Run *run) {
     due_set_scope(run);
     run->source = run->options->open_store(&run->job->source);
-    publish_recover(run);
+    /* Whoever settles a doubt does not mean to resend, or to write off, the rest of that date. */
+    if (publish_recover(run) && (run->is_forced || run->options->mark_done)) {
+        console_note("%s applied only to what an earlier run left half published",
+                     run->is_forced ? "--force" : "--mark-done");
+        run->is_forced = false;
+        run->is_halted |= run->options->mark_done;
+    }
 
     g_autofree char *expected = due_expected_name(run);
     g_auto(Scan) scan = {run->job, run->source, run->today, expected};
@@ -112,10 +119,8 @@ static void record_result(Run *run) {
 }
 
 ExitCode run_job(const Job *job, const RunOptions *options) {
-    g_autoptr(GHashTable) recovered =
-        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     g_autoptr(GHashTable) sightings = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    Run run = {job, options, .recovered = recovered, .sightings = sightings};
+    Run run = {job, options, .is_forced = options->force, .sightings = sightings};
     report_init(&run.report, job, options->json, options->dry_run);
     GError *error = NULL;
     if (open_run(&run, &error)) {

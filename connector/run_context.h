@@ -25,8 +25,8 @@ typedef struct {
 
     Report report;
     Progress progress;
-    GHashTable *recovered; /* ids of the deliveries whose intent this run has settled */
     GHashTable *sightings; /* for each name date met: why it is not ready, or NULL if it is */
+    bool is_forced;        /* unless --force has been used up on an intent */
     bool is_halted;        /* later work would fail as the last did */
     bool ledger_failed;
 } Run;
