@@ -73,15 +73,28 @@ static bool next_before_count(Footer *self, const Row **row, GError **error) {
     return true;
 }
 
-/* What follows the footer's text in its cell, if the row starts with that text. */
+/* The place of the first cell that is not blank. */
+static size_t first_filled(const Row *row) {
+    size_t index = 0;
+    while (index + 1 < row->count && !g_ascii_isalnum(row_cell(row, index).data[0]) &&
+           cell_is_blank(row_cell(row, index))) {
+        index++;
+    }
+    return index;
+}
+
+/* Whether the row starts with the footer's text. `rest` gets what follows that in its cell. */
 static bool starts_footer(const Footer *self, const Row *row, Cell *rest) {
+    char delimiter = self->shape->dialect.delimiter;
     Cell text = cell_trim(cell_of(self->rules->footer_text));
-    Cell line = cell_trim(row_span(row, 0, row->count));
+    Cell line =
+        cell_trim(row_span(row, text.data[0] == delimiter ? 0 : first_filled(row), row->count));
+    if (line.length < text.length) {
+        return false;
+    }
     for (size_t i = 0; i < text.length; i++) {
-        bool is_separator = i < line.length && line.data[i] == '\0';
-        if (i == line.length ||
-            (is_separator ? text.data[i] != self->shape->dialect.delimiter
-                          : g_ascii_tolower(line.data[i]) != g_ascii_tolower(text.data[i]))) {
+        if (line.data[i] == '\0' ? text.data[i] != delimiter
+                                 : g_ascii_tolower(line.data[i]) != g_ascii_tolower(text.data[i])) {
             return false;
         }
     }
@@ -156,13 +169,8 @@ bool footer_next_row(Footer *self, const Row **row, GError **error) {
 
 bool row_is_total(const Row *row) {
     static const char *const words[] = {"total", "totals", "grand total", "subtotal", "sum"};
-    Cell first = row_cell(row, 0);
-    for (size_t i = 0; i < row->count && !g_ascii_isalnum(first.data[0]); i++) {
-        first = cell_trim(row_cell(row, i));
-        if (first.length > 0) {
-            break;
-        }
-    }
+    Cell first = row_cell(row, first_filled(row));
+    first = g_ascii_isalnum(first.data[0]) ? first : cell_trim(first);
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
         if ((first.data[0] | 0x20) == words[i][0] && cell_starts_with_word(first, words[i])) {
             Cell rest = cell_trim(cell_after(first, strlen(words[i])));
@@ -176,12 +184,13 @@ bool row_is_total(const Row *row) {
 
 char *footer_propose(const Row *first, size_t count) {
     enum { LONGEST_TEXT = 40 };
-    Cell text = cell_trim(row_cell(first, 0));
+    Cell text = cell_trim(row_cell(first, first_filled(first)));
     size_t length = 0;
     while (length < MIN(text.length, LONGEST_TEXT) && g_ascii_isprint(text.data[length]) &&
            strchr("0123456789:(\"\\", text.data[length]) == NULL) {
         length++;
     }
     text = cell_trim((Cell){text.data, length});
-    return text.length >= 3 ? g_strndup(text.data, text.length) : g_strdup_printf("%zu", count);
+    return text.length >= 3 && g_ascii_isalpha(text.data[0]) ? g_strndup(text.data, text.length)
+                                                             : g_strdup_printf("%zu", count);
 }

@@ -82,9 +82,21 @@ typedef struct {
     GError *fault; /* the first that stopped a reading */
 } Contest;
 
-static void try_delimiter(const TableRules *rules, TableSample sample, char delimiter,
-                          Contest *contest) {
-    Dialect dialect = {delimiter, rules->dialect.quote};
+/* Whether the header, and the row below it, are typed as `a, b, c`. */
+static bool has_spaced_separators(const Tokenizer *rows, size_t header_index) {
+    Row header = tokenizer_row(rows, header_index);
+    Row below = tokenizer_row(rows, MIN(header_index + 1, tokenizer_row_count(rows) - 1));
+    size_t extent = row_extent(&header);
+    size_t spaced = 1;
+    while (spaced < extent && row_cell(&header, spaced).data[0] == ' ') {
+        spaced++;
+    }
+    return spaced == extent && extent > 1 && row_cell(&header, 0).data[0] != ' ' &&
+           row_cell(&below, 1).data[0] == ' ';
+}
+
+static void try_dialect(const TableRules *rules, TableSample sample, Dialect dialect,
+                        Contest *contest) {
     g_autoptr(Tokenizer) rows = tokenizer_new(dialect);
     tokenizer_feed(rows, sample.text, sample.is_whole);
     bool is_sound = row_reader_check(rows, sample.lines_before,
@@ -94,6 +106,13 @@ static void try_delimiter(const TableRules *rules, TableSample sample, char deli
     }
     HeaderSearch search = header_search(rules, rows);
     search.shape.dialect = dialect;
+    if (!dialect.trims && rules->has_header &&
+        has_spaced_separators(rows, search.shape.title_rows)) {
+        g_clear_pointer(&rows, tokenizer_free);
+        dialect.trims = true;
+        try_dialect(rules, sample, dialect, contest);
+        return;
+    }
     if (!is_sound && search.fitting_rows < 2 && !search.holds_wanted && search.shape.width < 2) {
         return; /* no more than a title came before the fault */
     }
@@ -101,7 +120,7 @@ static void try_delimiter(const TableRules *rules, TableSample sample, char deli
     if (order > 0) {
         *contest = (Contest){search, true, '\0', contest->fault};
     } else if (order == 0 && search.shape.width > 1) {
-        contest->rival = delimiter;
+        contest->rival = dialect.delimiter;
     }
 }
 
@@ -140,7 +159,7 @@ bool table_shape_find(const TableRules *rules, TableSample sample, TableShape *s
     for (const char *c = candidates; *c != '\0'; c++) {
         bool occurs = c == candidates || memchr(sample.text.data, *c, sample.text.length) != NULL;
         if (occurs && (*c != rules->dialect.quote || c == candidates)) {
-            try_delimiter(rules, sample, *c, &contest);
+            try_dialect(rules, sample, (Dialect){*c, rules->dialect.quote}, &contest);
         }
     }
     g_autoptr(GError) fault = contest.fault;
@@ -151,7 +170,8 @@ bool table_shape_find(const TableRules *rules, TableSample sample, TableShape *s
         sample.is_whole || (by_names ? best->holds_wanted && best->fitting_rows > 1 : is_table);
     *shape = best->shape;
 
-    if (fault != NULL && (!contest.found || (by_names && !best->holds_wanted))) {
+    /* A reading that got nowhere is less likely than one that a fault cut short. */
+    if (fault != NULL && !best->holds_wanted && (by_names || best->shape.width < 2)) {
         g_propagate_error(error, g_steal_pointer(&fault));
         return false;
     }

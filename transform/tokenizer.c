@@ -244,7 +244,7 @@ void tokenizer_feed(Tokenizer *self, Cell text, bool is_last) {
     Cell valid = {text.data, valid_length(text)};
     self->may_span_lines =
         self->inside_row || memchr(valid.data, self->dialect.quote, valid.length) != NULL;
-    bool needs_ours = has_outer_space(valid, self->dialect.delimiter);
+    bool needs_ours = !self->dialect.trims && has_outer_space(valid, self->dialect.delimiter);
     csv_set_space_func(&self->parser, needs_ours ? is_never_space : NULL);
     for (size_t done = 0; done < valid.length && self->fault == TOKENIZER_OK;) {
         done += parse(self, valid.data + done, valid.length - done);

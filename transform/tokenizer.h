@@ -6,6 +6,7 @@
 typedef struct {
     char delimiter;
     char quote; /* DIALECT_NO_QUOTE if nothing quotes */
+    bool trims; /* spaces around a cell belong to the separator */
 } Dialect;
 
 /* A byte that UTF-8 never holds. */
