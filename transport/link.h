@@ -53,9 +53,9 @@ typedef struct {
 
 struct Link {
     const LinkDriver *driver;
-    const char *banner;  /* such as SSH-2.0-OpenSSH_9.2; empty if unknown */
-    size_t window_bytes; /* what a stream may send in one round trip; 0 if it has no siblings */
-    int64_t round_trip_us;
+    const char *banner;    /* such as SSH-2.0-OpenSSH_9.2; empty if unknown */
+    size_t window_bytes;   /* what a stream may send in one round trip; 0 if it has no siblings */
+    int64_t round_trip_us; /* 0 if unknown */
 };
 
 /* Each updates `request->hints`, and borrows `request` until the link is freed. */

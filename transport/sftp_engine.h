@@ -106,6 +106,7 @@ struct SftpStore {
     unsigned open_handle_count;
     size_t read_ahead_bytes;
     size_t write_behind_bytes;
+    GQueue spare_blocks; /* for readers */
 
     GHashTable *folders_in_making; /* tasks, by path */
     GHashTable *made_folders;
@@ -212,6 +213,8 @@ void traits_learn_open_file_limit(SftpStore *store, unsigned limit);
 bool traits_back_off(const Connection *connection, bool has_progressed);
 /* Whether one file may be moved through several handles. */
 bool traits_allow_sharing(const ServerTraits *self);
+/* How much a channel may have asked to read and not yet received. */
+size_t traits_read_depth_bytes(const Connection *connection);
 bool traits_call_for_channel(const Connection *connection);
 bool traits_call_for_connection(const SftpStore *store);
 /* Under bandwidth_limit: whether data may be moved now, and the cost of having moved some. */

@@ -116,6 +116,29 @@ static size_t next_block_bytes(const Reader *self) {
     return (size_t)MIN(remaining, store->traits.read_bytes);
 }
 
+/* Blocks are made on each connection's thread, and malloc would keep a peak's worth for each. */
+static Block *reuse_or_make_block(SftpStore *store, int64_t offset, size_t capacity) {
+    while (capacity == store->traits.read_bytes && store->spare_blocks.length > 0) {
+        Block *spare = g_queue_pop_head(&store->spare_blocks);
+        if (spare->capacity == capacity) {
+            *spare = (Block){.offset = offset, .capacity = capacity};
+            return spare;
+        }
+        g_free(spare);
+    }
+    return block_new(offset, capacity);
+}
+
+static void take_back_lent(Reader *self) {
+    SftpStore *store = self->transfer.task.store;
+    size_t spare_bytes = store->spare_blocks.length * store->traits.read_bytes;
+    if (self->lent != NULL && self->lent->capacity == store->traits.read_bytes &&
+        store->read_ahead_bytes + spare_bytes <= READ_AHEAD_BYTES + 2 * self->lent->capacity) {
+        g_queue_push_head(&store->spare_blocks, g_steal_pointer(&self->lent));
+    }
+    g_clear_pointer(&self->lent, g_free);
+}
+
 static Block *next_block(Reader *self) {
     Block *block = blocks_first_unsent(&self->blocks);
     if (block != NULL) {
@@ -123,7 +146,7 @@ static Block *next_block(Reader *self) {
     }
     size_t capacity = next_block_bytes(self);
     if (capacity > 0) {
-        block = block_new(self->planned_end, capacity);
+        block = reuse_or_make_block(self->transfer.task.store, self->planned_end, capacity);
         blocks_push(&self->blocks, block);
         self->planned_end += (int64_t)capacity;
     }
@@ -134,7 +157,7 @@ static bool reader_send_next(Lane *lane) {
     Reader *self = (Reader *)lane->transfer;
     SftpStore *store = self->transfer.task.store;
     Channel *channel = lane->channel;
-    bool has_share = channel->requested_bytes < READ_AHEAD_BYTES / store->running_count;
+    bool has_share = channel->requested_bytes < traits_read_depth_bytes(channel->connection);
     Block *block = has_share && traits_allow_bytes(store) ? next_block(self) : NULL;
     if (block == NULL) {
         return false;
@@ -194,6 +217,9 @@ static bool reader_wants_lane(const Transfer *transfer, const Channel *channel) 
 static void reader_clear(Task *task) {
     Reader *self = (Reader *)task;
     blocks_clear(&self->blocks);
+    if (task->store->read_ahead_bytes == 0) {
+        g_queue_clear_full(&task->store->spare_blocks, g_free);
+    }
     g_free(self->end_refusal);
     transfer_clear(&self->transfer);
 }
@@ -245,10 +271,10 @@ bool sftp_reader_next(StoreReader *reader, const void **data, size_t *length, GE
     Reader *self = (Reader *)reader;
     Task *task = &self->transfer.task;
     SftpStore *store = task->store;
-    g_clear_pointer(&self->lent, g_free);
     *data = "";
     *length = 0;
     HOLD(&store->mutex);
+    take_back_lent(self);
     if (!self->is_in_use) {
         self->is_in_use = true;
         engine_wake(store, NULL);

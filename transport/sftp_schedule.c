@@ -132,7 +132,9 @@ static void fail_for_want_of_handle(Transfer *transfer) {
 }
 
 void transfers_break_deadlock(SftpStore *store, int64_t now_us) {
-    if (!is_stuck(store) || store->stuck_progress_count != store->progress_count) {
+    if (!is_stuck(store)) {
+        store->stuck_since_us = 0;
+    } else if (store->stuck_since_us == 0 || store->stuck_progress_count != store->progress_count) {
         store->stuck_since_us = now_us;
         store->stuck_progress_count = store->progress_count;
     } else if (now_us - store->stuck_since_us > DEADLOCK_US) {

@@ -62,6 +62,7 @@ static void sftp_free(Store *base) {
     }
     close(self->stop_fd);
     g_clear_error(&self->failure);
+    g_queue_clear_full(&self->spare_blocks, g_free);
     g_hash_table_unref(self->folders_in_making);
     g_hash_table_unref(self->made_folders);
     g_hash_table_unref(self->stats);

@@ -9,12 +9,15 @@ enum {
     MIN_REQUEST_BYTES = 512,
     MAX_READ_BYTES = 128 * 1024 - 1024,
     MAX_WRITE_BYTES = 128 * 1024 - 1024,
+    MIN_READ_DEPTH_BYTES = 1024 * 1024,
+    BLIND_READ_DEPTH_BYTES = 4 * 1024 * 1024,
     DEFAULT_REQUESTS = 256,
     OPENSSH_REQUESTS = 2048,
     DEFAULT_OPEN_FILES = 128,
-    OPENSSH_OPEN_FILES = 400,
+    OPENSSH_OPEN_FILES = 900, /* within the usual 1024 descriptors */
     DEFAULT_CONNECTIONS = 4,
     BYTES_BEFORE_GROWING = 16 * 1024 * 1024,
+    EARLY_BYTES = 1024 * 1024, /* a hang-up after more than this is blamed on the line */
     TARGET_BYTES_PER_US = 250, /* channels are added until their windows would allow this */
     BURST_US = 2 * LINK_TICK_MS * 1000,
 };
@@ -136,7 +139,8 @@ bool traits_back_off(const Connection *connection, bool has_progressed) {
         depth = MAX(depth, g_hash_table_size(connection->channels[i]->calls));
     }
     /* OpenSSH never minds, but a line that keeps dropping may only get a short burst through. */
-    bool is_suspect = !store->traits.is_openssh || !has_progressed;
+    bool was_early = store->moved_bytes < EARLY_BYTES;
+    bool is_suspect = !has_progressed || (was_early && !store->traits.is_openssh);
     if (!is_suspect || depth <= 1 || store->traits.max_requests == 1) {
         return false;
     }
@@ -150,15 +154,32 @@ bool traits_allow_sharing(const ServerTraits *self) {
     return self->is_openssh && !self->has_open_file_limit;
 }
 
+static size_t round_trip_bytes(const Link *link) {
+    return (size_t)link->round_trip_us * TARGET_BYTES_PER_US;
+}
+
+/* No more than the line can carry: OpenSSH queues the rest, and slows down as that queue grows. */
+size_t traits_read_depth_bytes(const Connection *connection) {
+    const Link *link = connection->link;
+    size_t useful = link->round_trip_us > 0 ? MIN_READ_DEPTH_BYTES + round_trip_bytes(link)
+                                            : BLIND_READ_DEPTH_BYTES;
+    unsigned sharers = 1;
+    for (size_t i = 0; i < MAX_CONNECTIONS; i++) {
+        const Connection *other = &connection->store->connections[i];
+        sharers += other != connection && other->channel_count > 0;
+    }
+    return MIN(useful, READ_AHEAD_BYTES / sharers);
+}
+
 /* Other servers may hang up on a second channel, and take an upload with them. */
 bool traits_call_for_channel(const Connection *connection) {
     const SftpStore *store = connection->store;
     const Link *link = connection->link;
-    size_t round_trip_bytes = (size_t)link->round_trip_us * TARGET_BYTES_PER_US;
+
     return traits_allow_sharing(&store->traits) && store->options->bandwidth_limit <= 0 &&
            connection->channel_count < store->traits.max_channels &&
            store->channel_count * link->window_bytes <
-               MIN(store->write_behind_bytes, round_trip_bytes);
+               MIN(store->write_behind_bytes, round_trip_bytes(link));
 }
 
 /* One connection is held back by TCP's window, or by one thread's cipher. */

@@ -57,6 +57,7 @@ static bool check_clock(Connection *self, GError **error) {
     }
     int64_t quiet_us = now_us - self->last_traffic_us;
     int64_t timeout_us = options_timeout_ms(store->options) * 1000;
+    transfers_break_deadlock(store, now_us);
     if (is_owed_a_reply(self)) {
         return quiet_us < timeout_us || link_fail_silent(store->options, error);
     }
@@ -64,7 +65,6 @@ static bool check_clock(Connection *self, GError **error) {
         /* Servers that drop idle sessions count only SFTP requests. Any answer will do. */
         channel_call_path(self->channels[0], SFTP_REALPATH, ".", NULL, NULL);
     }
-    transfers_break_deadlock(store, now_us);
     return true;
 }
 

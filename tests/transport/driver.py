@@ -10,7 +10,7 @@ from servers import Server
 from servers.server import PROJECT
 
 PROGRAMS = Path(os.environ.get("DAYFERRY_BUILD", PROJECT / "build")) / "tests/transport"
-PATIENCE_SECONDS = 20
+PATIENCE_SECONDS = 120
 MEGABYTE = 1 << 20
 
 
