@@ -294,7 +294,9 @@ bool row_pipeline_finish(RowPipeline *self, RowCounts *counts, GError **error) {
         return FAIL_INPUT(error, "%s; every row is bad, which only transform.bad_rows.max allows",
                           self->first_bad_row);
     }
-    if (!partitions_finish(self->partitions, error) || !outputs_finish(self->outputs, error)) {
+    bool is_routed = partitions_finish(self->partitions, error);
+    g_clear_pointer(&self->partitions, partitions_free); /* room for the target's own records */
+    if (!is_routed || !outputs_finish(self->outputs, error)) {
         return false;
     }
     *counts = self->counts;
