@@ -1,0 +1,63 @@
+# A front for CMake that first installs what each target needs. See docs/install.md.
+
+BUILD ?= build
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+export DAYFERRY_DEPS ?= $(CURDIR)/build/deps
+
+# Unpacked, because installing them would start services. prometheus holds promtool.
+TEST_PROGRAMS = openssh-server openssh-sftp-server proftpd-core proftpd-mod-crypto dropbear-bin \
+	rclone prometheus
+
+CONFIGURE = cmake -S . -B $(BUILD) --log-level=WARNING -DDAYFERRY_DEPS="$(DAYFERRY_DEPS)" \
+	$(CMAKE_FLAGS)
+COMPILE = cmake --build $(BUILD) --parallel $(JOBS)
+UNPACK = ! command -v apt-get >/dev/null || scripts/unpack-servers.sh "$(DAYFERRY_DEPS)"
+
+MAKEFLAGS += --no-print-directory
+.NOTPARALLEL:
+.PHONY: all demo test bench lint install package airflow-test clean libraries sshd
+
+all: libraries
+	$(CONFIGURE) -DBUILD_TESTING=OFF
+	$(COMPILE) --target dayferry
+
+demo: all sshd
+	@scripts/demo.sh $(BUILD)/dayferry $(BUILD)/demo
+
+test: libraries
+	@scripts/install-packages.sh demo servers test
+	@$(UNPACK) $(TEST_PROGRAMS)
+	$(CONFIGURE) -DBUILD_TESTING=ON
+	$(COMPILE)
+	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error $(ARGS)
+
+bench: all
+	$(COMPILE) --target relay
+	bench/run.sh --build $(BUILD) $(ARGS)
+
+lint: libraries
+	@scripts/install-packages.sh test lint
+	scripts/lint.sh $(BUILD)/lint $(ARGS)
+
+install: all
+	cmake --install $(BUILD) --prefix $(PREFIX)
+
+package: all
+	cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)
+
+airflow-test: all sshd
+	@scripts/install-packages.sh test
+	DAYFERRY=$(abspath $(BUILD))/dayferry scripts/airflow-test.sh $(ARGS)
+
+# Keeps what was downloaded.
+clean:
+	[ ! -d $(BUILD) ] || find $(BUILD) -mindepth 1 -maxdepth 1 ! -name deps -exec rm -rf {} +
+
+libraries:
+	@scripts/install-packages.sh build
+	@scripts/build-libssh2.sh "$(DAYFERRY_DEPS)"
+
+sshd:
+	@scripts/install-packages.sh demo
+	@$(UNPACK) openssh-server
