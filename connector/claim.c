@@ -175,8 +175,7 @@ static bool wants_hash(const Run *run, const Probe *found) {
     Owner owner = owner_of(run, output);
     return output->is_marker ||
            (owner.delivery == 0 ? probe_may_have_size(found, output->summary.size)
-                                : may_replace(run, found->holder, &owner) &&
-                                      probe_may_have_size(found, owner.size));
+                                : may_replace(run, found->holder, &owner));
 }
 
 static GPtrArray *look_at_paths(Run *run, GPtrArray *deliveries) {

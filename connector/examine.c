@@ -69,10 +69,7 @@ void examine_intents(Run *run, GPtrArray *deliveries) {
     probes_stat(temporaries, run_destination(run));
     probes_stat(finals, run_destination(run));
     FOR_EACH (Probe, final, finals) {
-        const Output *output = final->subject;
-        final->wants_hash =
-            probe_may_have_size(final, output->summary.size) ||
-            (output->old_sha256 != NULL && probe_may_have_size(final, output->old_size));
+        final->wants_hash = final->presence == PRESENCE_PRESENT && final->info.kind == STORE_FILE;
     }
     probes_hash(finals, run_destination(run));
 

@@ -1,0 +1,3 @@
+foreach(name dates deliveries corrections recovery servers commands operations)
+    add_python_test(${name})
+endforeach()

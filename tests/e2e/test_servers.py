@@ -1,0 +1,131 @@
+"""The main job against each real server, and against each scripted behaviour."""
+
+import pytest
+
+from feed import EXPAND, HEADER, tree
+from servers import REAL_SERVERS, RestrictedOpenSSH, Scripted, behaviours
+
+DAY = "2025-01-01"
+
+
+def rows(*ids):
+    return HEADER + "".join(f"{id},{DAY},2025-01-03\n" for id in ids)
+
+
+def expected(*ids):
+    return {f"0{day}/x.csv": "id,start,end,date\n" + "".join(
+        f"{id},{DAY},2025-01-03,2025-01-0{day}\n" for id in ids) for day in (1, 2, 3)}
+
+
+def main_job(feed, vendor=None, partner=None):
+    feed.job("{{today}}.csv", "{{date|d}}/x.csv", {**EXPAND, "source.settle": 0}, vendor, partner)
+    feed.drop(f"{DAY}.csv", rows(*range(3000)))
+    return expected(*range(3000))
+
+
+def deliver_and_correct(feed, vendor, partner):
+    first = main_job(feed, vendor, partner)
+    feed.run(1)
+    assert feed.outputs() == first
+    assert feed.run(1).counts == {"unchanged": 1}
+    feed.set({"source.after.move": "old/", "destination.done_file": "../ok"})
+    feed.drop(f"{DAY}.csv", rows("new"))
+    assert feed.run(1).counts == {"corrected": 1}
+    assert feed.outputs() == {**expected("new"), "ok": ""}
+    assert list(feed.inputs()) == [f"old/{DAY}.csv"]
+
+
+@pytest.mark.parametrize("kind", REAL_SERVERS)
+def test_real_server(feed, tmp_path, kind):
+    with kind(tmp_path / "server") as server:
+        deliver_and_correct(feed, server, server)
+
+
+@pytest.mark.parametrize("behaviour", behaviours.HARMLESS)
+def test_scripted_server(feed, tmp_path, behaviour):
+    with Scripted(tmp_path / "a", behaviour) as vendor, Scripted(tmp_path / "b", behaviour) as partner:
+        deliver_and_correct(feed, vendor, partner)
+        assert not {"setstat", "fsetstat"} & set(vendor.requests + partner.requests)
+
+
+@pytest.mark.parametrize("start", [
+    lambda folder: Scripted(folder, behaviours.NoRename),
+    lambda folder: RestrictedOpenSSH(folder, "rename,posix-rename")])
+def test_a_server_that_cannot_rename_needs_direct(feed, tmp_path, start):
+    with start(tmp_path / "server") as partner:
+        outputs = main_job(feed, partner=partner)
+        assert "destination.direct: true" in feed.run(1, code=1).err
+        assert feed.outputs() == {}
+        feed.set({"destination.direct": True}).run(1)
+        assert feed.outputs() == outputs
+        feed.drop(f"{DAY}.csv", rows("good") + "bad,,\n")
+        feed.run(1, code=1)
+        assert feed.outputs() == outputs
+        feed.drop(f"{DAY}.csv", rows("good"))
+        feed.run(1)
+        assert feed.outputs() == expected("good")
+
+
+@pytest.mark.parametrize("direct", [False, True])
+def test_a_failed_close_publishes_nothing(feed, tmp_path, direct):
+    with Scripted(tmp_path / "server", behaviours.FailsClose) as partner:
+        main_job(feed, partner=partner)
+        assert "rejected by the scanner" in feed.set({"destination.direct": direct}).run(1, code=1).err
+        assert feed.outputs() == {}
+
+
+@pytest.mark.parametrize("start", [
+    lambda folder: Scripted(folder, behaviours.WriteOnly),
+    lambda folder: RestrictedOpenSSH(folder, "stat,lstat,opendir,read")])
+def test_a_write_only_folder(feed, tmp_path, start):
+    with start(tmp_path / "server") as partner:
+        outputs = main_job(feed, partner=partner)
+        feed.run(1)
+        assert feed.outputs() == outputs
+        feed.drop(f"{DAY}.csv", rows("new"))
+        feed.run(1)
+        assert feed.outputs() == expected("new")
+
+
+@pytest.mark.parametrize("direct", [False, True])
+def test_a_partner_who_collects_at_once(feed, tmp_path, direct):
+    with Scripted(tmp_path / "server", behaviours.Collects) as partner:
+        outputs = main_job(feed, partner=partner)
+        feed.set({"destination.direct": direct}).run(1)
+        assert tree(partner.folder / "collected" / feed.outbox.name) == outputs
+        assert feed.run(1).counts == {"unchanged": 1}
+
+
+def test_a_file_that_can_be_read_once_survives_a_bad_row(feed, tmp_path):
+    with Scripted(tmp_path / "server", behaviours.ReadOnce) as vendor:
+        outputs = main_job(feed, vendor)
+        feed.drop(f"{DAY}.csv", HEADER + "bad,,\n" + rows(*range(3000))[len(HEADER):])
+        feed.run(1, code=1)
+        assert feed.inputs() == {}
+        feed.set({"transform.bad_rows.to": "bad.csv"}).run(1)
+        assert feed.outputs() == outputs
+
+
+def test_files_that_can_be_read_once_survive_a_broken_destination(feed, tmp_path):
+    with Scripted(tmp_path / "server", behaviours.ReadOnce) as vendor:
+        feed.job("*", "sub/", vendor=vendor)
+        (feed.outbox / "sub").write_text("in the way of the folder")
+        for name in "ab":
+            feed.drop(name, name * 500_000)
+        feed.run(1, code=1)
+        assert feed.inputs() == {}
+        feed.collect()
+        feed.run(1)
+        assert feed.collect() == {f"sub/{name}": name * 500_000 for name in "ab"}
+        feed.drop("a", "the next one")
+        feed.run(1)
+        assert feed.outputs() == {"sub/a": "the next one"}
+
+
+def test_a_refused_login_is_tried_once_for_the_whole_run(feed, tmp_path):
+    with Scripted(tmp_path / "server", behaviours.LocksAccount) as partner:
+        feed.job("*", "", {"destination.password": "wrong"}, partner=partner)
+        for name in "abc":
+            feed.drop(name)
+        assert len(feed.run(1, code=1).err.splitlines()) == 1
+        assert partner.passwords == ["wrong"]
