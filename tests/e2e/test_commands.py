@@ -25,9 +25,11 @@ def test_render(feed, today, pattern, text):
 @pytest.mark.parametrize("arguments, message", [
     ([], "Usage"), (["fly"], "no command"), (["run"], "usage: dayferry run"),
     (["run", "no.yaml"], "No such file"), (["run", "a", "b", "--fast"], "--fast"),
-    (["run", "a", "b", "c"], "in quotes"), (["run", "a", "b", "--date", "2025-02-30"], "not a date"),
+    (["run", "a", "b", "c"], "in quotes"),
+    (["run", "a", "b", "--date", "2025-02-30"], "not a date"),
     (["run", "a", "b", "--from", "2025-01-02", "--to", "2025-01-01"], "after --from"),
-    (["run", "a", "b", "--set=destination.max_rows=1"], "{{part}}"), (["render", "{{today|yyyyMMdd}}"], "write Ymd"),
+    (["run", "a", "b", "--set=destination.max_rows=1"], "{{part}}"),
+    (["render", "{{today|yyyyMMdd}}"], "write Ymd"),
     (["expand"], "--start"), (["watch", "no.yaml"], "No such file"), (["trust", "/"], "usage")])
 def test_bad_usage_exits_with_2(feed, arguments, message):
     assert message in feed.call(*arguments, code=2).err

@@ -136,7 +136,8 @@ def test_only_the_latest_due_day_decides_the_exit_code(feed):
 
 def test_a_file_is_not_missing_before_its_time(feed):
     hour = datetime.datetime.now(datetime.timezone.utc).hour
-    feed.job(DAILY, BY_DATE, {"timezone": f"Etc/GMT{hour - 12:+}"}).drop(name(1))  # where it is noon
+    where_it_is_noon = f"Etc/GMT{hour - 12:+}"
+    feed.job(DAILY, BY_DATE, {"timezone": where_it_is_noon}).drop(name(1))
     feed.run(1)
     feed.set({"source.due": "15:00"}).run(2)
     feed.set({"source.due": "09:00"}).run(2, code=3)

@@ -40,7 +40,7 @@ def test_rows_are_expanded_and_partitioned_in_every_direction(feed, sshd, direct
 @pytest.mark.parametrize("direction", DIRECTIONS)
 def test_a_tree_of_any_files_is_copied_exactly(feed, sshd, direction):
     feed.job("**", "", **ends(sshd, direction))
-    for name, size in [("empty", 0), ("a/b/x.csv", 1), ("a/é \x1b[1m\n.gz", 70000), ("big", 3 << 20)]:
+    for name, size in [("empty", 0), ("a/b/x.csv", 1), ("a/é \x1b[1m\n.gz", 70000), ("z", 3 << 20)]:
         feed.drop(name, random.Random(size).randbytes(size))
     feed.drop(os.fsdecode(b"latin\xe9"), "x")
     expected = feed.inputs()
@@ -73,7 +73,8 @@ def test_bad_rows_can_be_set_aside(feed):
 def test_no_cell_or_name_leads_outside_the_destination(feed):
     feed.job(".*", "{{source}}/{{column.id}}/x.csv").drop("...csv", "id,n\n..,1\na/b,2\n/c,3\n")
     feed.run(1)
-    assert sorted(feed.outputs()) == [f"%2E%2E/{cell}/x.csv" for cell in ("%2E%2E", "%2Fc", "a%2Fb")]
+    assert sorted(feed.outputs()) == [
+        f"%2E%2E/{cell}/x.csv" for cell in ("%2E%2E", "%2Fc", "a%2Fb")]
 
 
 def test_inputs_of_one_date_are_merged_by_column_name(feed):

@@ -73,7 +73,8 @@ def reports(feed, hook):
 
 
 def test_hooks_get_the_report_and_a_missing_date_alerts_once(feed):
-    hooks = {f"hooks.on_{event}": ["tee", "-a", event] for event in ("success", "failure", "missing")}
+    hooks = {f"hooks.on_{event}": ["tee", "-a", event]
+             for event in ("success", "failure", "missing")}
     feed.job("{{today}}", "{{source}}.csv", {**EXPAND, **hooks})
     for day in (1, 1, 2):
         feed.run(day, code=3)
@@ -95,7 +96,8 @@ def test_hooks_get_the_report_and_a_missing_date_alerts_once(feed):
 def test_a_failed_alert_is_an_error_and_is_tried_again(feed, command, cause):
     feed.job("{{today}}", "", {"hooks.on_missing": command, "hooks.timeout": "1s"})
     assert cause in feed.run(1, code=1).err
-    feed.set({"hooks.on_missing": ["touch", "$HOME; alerted"], "hooks.timeout": None}).run(1, code=3)
+    feed.set({"hooks.on_missing": ["touch", "$HOME; alerted"], "hooks.timeout": None})
+    feed.run(1, code=3)
     assert (feed.folder / "$HOME; alerted").exists()
 
 

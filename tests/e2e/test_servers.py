@@ -43,7 +43,8 @@ def test_real_server(feed, tmp_path, kind):
 
 @pytest.mark.parametrize("behaviour", behaviours.HARMLESS)
 def test_scripted_server(feed, tmp_path, behaviour):
-    with Scripted(tmp_path / "a", behaviour) as vendor, Scripted(tmp_path / "b", behaviour) as partner:
+    with Scripted(tmp_path / "a", behaviour) as vendor, \
+            Scripted(tmp_path / "b", behaviour) as partner:
         deliver_and_correct(feed, vendor, partner)
         assert not {"setstat", "fsetstat"} & set(vendor.requests + partner.requests)
 
@@ -70,7 +71,8 @@ def test_a_server_that_cannot_rename_needs_direct(feed, tmp_path, start):
 def test_a_failed_close_publishes_nothing(feed, tmp_path, direct):
     with Scripted(tmp_path / "server", behaviours.FailsClose) as partner:
         main_job(feed, partner=partner)
-        assert "rejected by the scanner" in feed.set({"destination.direct": direct}).run(1, code=1).err
+        feed.set({"destination.direct": direct})
+        assert "rejected by the scanner" in feed.run(1, code=1).err
         assert feed.outputs() == {}
 
 
