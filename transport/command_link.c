@@ -204,7 +204,7 @@ Link *command_link_open(LinkRequest *request, GError **error) {
     int failure = start(self, words);
     if (failure != 0) {
         link_fail(error, LINK_ERROR_REFUSED, "cannot start %s (%s.ssh_command): %s", words[0],
-                  options_side(request->options), g_strerror(failure));
+                  options_side(request->options), strerror(failure));
         command_free(&self->base, false);
         return NULL;
     }

@@ -189,7 +189,7 @@ static HostKey *fetch(const SftpOptions *options, GError **error) {
 HostKey *host_key_fetch(const SftpOptions *options, GError **error) {
     g_autoptr(GError) failure = NULL;
     HostKey *key = fetch(options, &failure);
-    if (key == NULL) {
+    if (failure != NULL) {
         g_autofree char *address = options_address(options);
         g_set_error(error, STORE_ERROR,
                     store_is_interrupted() ? STORE_ERROR_INTERRUPTED : STORE_ERROR_UNREACHABLE,
@@ -224,7 +224,7 @@ bool host_key_remember(const HostKey *self, const SftpOptions *options, GError *
     int failure = append_line(self->known_hosts, line);
     if (failure != 0) {
         g_set_error(error, STORE_ERROR, STORE_ERROR_FAILED, "cannot write %s: %s",
-                    self->known_hosts, g_strerror(failure));
+                    self->known_hosts, strerror(failure));
     }
     return failure == 0;
 }

@@ -13,6 +13,7 @@ typedef struct {
     HostKeyState state; /* according to that file */
 } HostKey;
 
+/* With `options->host_key`, prefers the server's key that has one of those fingerprints. */
 HostKey *host_key_fetch(const SftpOptions *options, GError **error);
 /* Whether `fingerprint`, as a person might paste it, is this key's. */
 bool host_key_has_fingerprint(const HostKey *self, const char *fingerprint);

@@ -30,6 +30,8 @@ LocalRequest *local_request_new(LocalStore *store, int failure, const char *form
 /* Returns whether `failure` is 0. ECANCELED stands for store_interrupt(). */
 bool local_check(int failure, const char *verb, const char *path, GError **error);
 StoreInfo local_info(const struct stat *status);
+/* Whether a flush of `fd` would have no disk to go to. */
+bool local_is_in_memory(int fd);
 /* Returns an errno, or 0. */
 int local_make_folders(LocalStore *self, const char *path);
 /* Notes that the folder that holds `path` needs a flush. */

@@ -15,7 +15,7 @@ static int errno_of(int result) {
 
 static void set_error(int failure, const char *action, GError **error) {
     StoreError code = STORE_ERROR_FAILED;
-    const char *reason = g_strerror(failure);
+    const char *reason = strerror(failure);
     if (failure == ENOENT || failure == ENOTDIR) {
         code = STORE_ERROR_NOT_FOUND;
     } else if (failure == EACCES || failure == EPERM || failure == EROFS) {
@@ -165,7 +165,9 @@ static StoreRequest *local_sync(Store *store) {
     g_hash_table_iter_init(&folders, self->changed_folders);
     while (g_hash_table_iter_next(&folders, &folder, NULL)) {
         int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-        if (fd >= 0) {
+        if (fd >= 0 && local_is_in_memory(fd)) {
+            close(fd);
+        } else if (fd >= 0) {
             flusher_add(self->flusher, &request->flushes, fd);
         } else if (errno != ENOENT && errno != EACCES) { /* pruned, or a write-only inbox */
             request->failure = errno;

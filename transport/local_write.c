@@ -35,6 +35,11 @@ unsigned local_writer_limit(G_GNUC_UNUSED Store *store, G_GNUC_UNUSED GError **e
     return (unsigned)MIN(limit.rlim_cur - reserved, MAX_WRITERS);
 }
 
+bool local_is_in_memory(int fd) {
+    struct statfs system;
+    return fstatfs(fd, &system) == 0 && system.f_type == TMPFS_MAGIC;
+}
+
 static int open_file(LocalWriter *self) {
     unsigned mode = self->store->file_mode;
     self->fd = open(self->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY,
@@ -49,10 +54,7 @@ static int create_file(LocalWriter *self) {
         failure = local_make_folders(self->store, folder);
         failure = failure != 0 ? failure : open_file(self);
     }
-    if (failure == 0) {
-        struct statfs system;
-        self->is_in_memory = fstatfs(self->fd, &system) == 0 && system.f_type == TMPFS_MAGIC;
-    }
+    self->is_in_memory = failure == 0 && local_is_in_memory(self->fd);
     if (failure == 0 && !self->is_in_memory) {
         local_note_change(self->store, self->path);
     }

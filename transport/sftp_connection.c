@@ -2,6 +2,7 @@
  *
  * One that fails while others run just ends. The last one retries on behalf of the store. */
 #include <errno.h>
+#include <string.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -186,7 +187,7 @@ void connection_start(SftpStore *store) {
     }
     if (store->running_count == 0) {
         engine_fail(store, g_error_new(STORE_ERROR, STORE_ERROR_UNREACHABLE,
-                                       "no thread for the connection: %s", g_strerror(errno)));
+                                       "no thread for the connection: %s", strerror(errno)));
     }
     store->traits.max_connections = store->running_count;
     if (self->wake_fd >= 0) {

@@ -78,16 +78,17 @@ struct SftpStore {
     const SftpOptions *options;
     pthread_mutex_t mutex;
     pthread_cond_t changed;
-    unsigned waiter_count;
     GError *failure; /* set once no connection is left; every task then fails */
-    bool is_stopping;
+    unsigned waiter_count;
     int stop_fd;
+    bool is_stopping;
     int64_t interrupted_us; /* when store_interrupt() was noticed, or 0 */
 
     ServerTraits traits;
     LinkHints hints;
     bool has_had_channel;
     bool has_eager_channel;
+    bool has_missed_folder; /* a writer has, so the next ones send their MKDIRs ahead */
     Connection connections[MAX_CONNECTIONS];
     unsigned running_count;
     unsigned channel_count;
@@ -110,7 +111,7 @@ struct SftpStore {
 
     GHashTable *folders_in_making; /* tasks, by path */
     GHashTable *made_folders;
-    bool has_missed_folder;
+
     GHashTable *stats; /* those not yet awaited */
 };
 

@@ -3,22 +3,21 @@
 
 #include "transport/sftp_engine.h"
 
-StoreRequest *sftp_stat(Store *store, const char *path);
-StoreRequest *sftp_make_folder(Store *store, const char *path);
-StoreRequest *sftp_prune(Store *store);
-StoreRequest *sftp_rename(Store *store, const char *from, const char *to, bool replace);
-StoreRequest *sftp_remove(Store *store, const char *path);
+StoreRequest *sftp_stat(Store *base, const char *path);
+StoreRequest *sftp_make_folder(Store *base, const char *path);
+StoreRequest *sftp_prune(Store *base);
+StoreRequest *sftp_rename(Store *base, const char *from, const char *to, bool replace);
+StoreRequest *sftp_remove(Store *base, const char *path);
 
-StoreListing *sftp_listing_open(Store *store, const char *folder);
+StoreListing *sftp_listing_open(Store *base, const char *folder);
 bool sftp_listing_next(StoreListing *listing, const StoreEntry **entry, GError **error);
 void sftp_listing_close(StoreListing *listing);
 
-StoreReader *sftp_reader_open(Store *store, const char *path, int64_t offset,
-                              int64_t expected_size);
+StoreReader *sftp_reader_open(Store *base, const char *path, int64_t offset, int64_t expected_size);
 bool sftp_reader_next(StoreReader *reader, const void **data, size_t *length, GError **error);
 void sftp_reader_close(StoreReader *reader);
 
-StoreWriter *sftp_writer_open(Store *store, const char *path);
+StoreWriter *sftp_writer_open(Store *base, const char *path);
 bool sftp_writer_write(StoreWriter *writer, const void *data, size_t length, GError **error);
 StoreRequest *sftp_writer_close(StoreWriter *writer, bool abandon);
 

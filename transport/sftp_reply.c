@@ -116,13 +116,13 @@ SftpParse sftp_reply_parse(Span input, SftpReply *reply, size_t *used) {
     return take_body(&body, reply) && !body.overran ? SFTP_PARSE_DONE : SFTP_PARSE_MALFORMED;
 }
 
-bool sftp_version_has_extension(const SftpReply *version, const char *name) {
+bool sftp_version_has_extension(const SftpReply *version, const char *name, const char *revision) {
     Cursor pairs = {version->bytes};
     while (!pairs.overran) {
-        if (span_equals(cursor_string(&pairs), name)) {
+        bool has_name = span_equals(cursor_string(&pairs), name);
+        if (span_equals(cursor_string(&pairs), revision) && has_name) {
             return true;
         }
-        cursor_string(&pairs);
     }
     return false;
 }

@@ -71,7 +71,8 @@ typedef enum { SFTP_PARSE_DONE, SFTP_PARSE_INCOMPLETE, SFTP_PARSE_MALFORMED } Sf
 SftpParse sftp_reply_parse(Span input, SftpReply *reply, size_t *used);
 /* Takes the next of a parsed NAME's entries. Returns false for one that is not a plain name. */
 bool sftp_name_next(Cursor *entries, Span *name, StoreInfo *info);
-bool sftp_version_has_extension(const SftpReply *version, const char *name);
+/* An extension changes its `revision` when it changes incompatibly. */
+bool sftp_version_has_extension(const SftpReply *version, const char *name, const char *revision);
 /* Whether a reply of this type and status can answer such a request. */
 bool sftp_reply_fits(const SftpReply *reply, SftpType request);
 

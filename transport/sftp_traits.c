@@ -94,13 +94,13 @@ static void learn_limits(const Call *call, const SftpReply *reply) {
 
 /* The banner alone proves little: sshd can run any subsystem, and Dropbear runs OpenSSH's. */
 static bool is_openssh_version(const SftpReply *version, const char *banner) {
-    bool has_old_set = sftp_version_has_extension(version, "fstatvfs@openssh.com") &&
-                       sftp_version_has_extension(version, "hardlink@openssh.com") &&
-                       sftp_version_has_extension(version, "fsync@openssh.com");
+    bool has_old_set = sftp_version_has_extension(version, "fstatvfs@openssh.com", "2") &&
+                       sftp_version_has_extension(version, "hardlink@openssh.com", "1") &&
+                       sftp_version_has_extension(version, "fsync@openssh.com", "1");
     /* On Windows, a second handle to a file that is being written is refused. */
     return has_old_set && strstr(banner, "Windows") == NULL &&
            (is_openssh_banner(banner) ||
-            sftp_version_has_extension(version, "expand-path@openssh.com"));
+            sftp_version_has_extension(version, "expand-path@openssh.com", "1"));
 }
 
 void traits_learn_version(Channel *channel, const SftpReply *version) {
@@ -113,11 +113,11 @@ void traits_learn_version(Channel *channel, const SftpReply *version) {
     }
     self->is_known = true;
     self->is_openssh = is_openssh;
-    self->has_posix_rename = sftp_version_has_extension(version, "posix-rename@openssh.com");
+    self->has_posix_rename = sftp_version_has_extension(version, "posix-rename@openssh.com", "1");
     if (is_openssh) {
         raise_for_openssh(store);
     }
-    if (sftp_version_has_extension(version, "limits@openssh.com")) {
+    if (sftp_version_has_extension(version, "limits@openssh.com", "1")) {
         const Call *call = channel_begin_call(channel, SFTP_EXTENDED, learn_limits, store);
         buffer_put_text(&channel->outbox, "limits@openssh.com");
         channel_end_call(call);

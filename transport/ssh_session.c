@@ -9,6 +9,16 @@
 
 #include "transport/tcp.h"
 
+/* libssh2 leaks a few bytes on a rekey and on a second login method. We cannot free them for it:
+ * it releases some of its memory behind the allocator's back. */
+#if __has_include(<sanitizer/lsan_interface.h>)
+#include <sanitizer/lsan_interface.h>
+#pragma weak __lsan_ignore_object
+#define EXCUSE_LEAK(memory) (__lsan_ignore_object != NULL ? __lsan_ignore_object(memory) : (void)0)
+#else
+#define EXCUSE_LEAK(memory) (void)0
+#endif
+
 enum {
     MAX_GREETING_BYTES = 16 * 1024,
     /* libssh2 keeps every packet that nobody asks for, so a server could fill our memory. */
@@ -24,6 +34,7 @@ static void *reallocate(void *memory, size_t size, void **abstract) {
     void *moved = realloc(memory, MAX(size, 1));
     if (moved != NULL) {
         self->allocated_bytes = others + malloc_usable_size(moved);
+        EXCUSE_LEAK(moved);
     }
     return moved;
 }

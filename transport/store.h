@@ -64,7 +64,7 @@ StoreRequest *store_stat(Store *self, const char *path);
 StoreRequest *store_make_folder(Store *self, const char *path);
 /* Without `replace` it fails if `to` exists, where the store can promise that: some servers
  * overwrite, so look first. With it, `to` is replaced atomically where the store can, and is
- * otherwise removed first, once it is known that the store can rename at all. */
+ * otherwise set aside as `FROM.old.tmp`, to be removed on success and put back on failure. */
 StoreRequest *store_rename(Store *self, const char *from, const char *to, bool replace);
 StoreRequest *store_remove(Store *self, const char *path);
 /* Removes the folders that this object made and that are empty. One that stays is no failure. */

@@ -5,6 +5,7 @@
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <stdatomic.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "transport/thread.h"
@@ -123,7 +124,7 @@ static int race_run(Race *self, const struct addrinfo *next, const LinkRequest *
             next = next->ai_next;
             next_start_us = now_us + HEAD_START_US;
         } else if (self->count == 0) {
-            link_fail(error, LINK_ERROR_LOST, "%s", g_strerror(self->failure));
+            link_fail(error, LINK_ERROR_LOST, "%s", strerror(self->failure));
             break;
         }
         fd = race_poll(self);

@@ -4,6 +4,7 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -65,7 +66,7 @@ bool wire_wait(Wire *self, int wake_fd, int timeout_ms, GError **error) {
     if (self->has_ended) {
         return link_fail(error, LINK_ERROR_LOST, "%s",
                          self->failure == 0 ? "the server closed the connection"
-                                            : g_strerror(self->failure));
+                                            : strerror(self->failure));
     }
     bool has_new_room = flush(self);
     if (!has_new_room && timeout_ms > 0) {

@@ -8,18 +8,21 @@ from typing import Any, Optional
 from .background import Background
 from .server import Server
 
+PIECE_BYTES = 65536
+
 
 class Relay(Server):
     """Stands for `target`, which must be running, with the same files and login.
 
     Each connection is cut after `cut_every` bytes, both ways together, or carries nothing more
     after `silent_after`. Only the first `faults` connections suffer, if that is given. `delay` is
-    in seconds, each way. All of these may be changed while it runs.
+    in seconds, each way, and `window` is about how many bytes a connection may have on the way.
+    All of these may be changed while it runs.
     """
 
     def __init__(self, target: Server, cut_every: Optional[int] = None,
                  silent_after: Optional[int] = None, faults: Optional[int] = None,
-                 delay: float = 0) -> None:
+                 delay: float = 0, window: int = 1 << 24) -> None:
         super().__init__(target.folder)
         self.target = target
         self.fingerprint = target.fingerprint
@@ -27,6 +30,7 @@ class Relay(Server):
         self.silent_after = silent_after
         self.faults = faults
         self.delay = delay
+        self.window = window
         self.carried: list[int] = []  # bytes, for each connection so far
 
     @property
@@ -40,7 +44,7 @@ class Relay(Server):
     async def _take(self, reader: asyncio.StreamReader,
                     line: "asyncio.Queue[tuple[float, bytes]]") -> None:
         with contextlib.suppress(ConnectionError):
-            while data := await reader.read(65536):
+            while data := await reader.read(PIECE_BYTES):
                 await line.put((time.monotonic() + self.delay, data))
         await line.put((0, b""))
 
@@ -64,7 +68,7 @@ class Relay(Server):
         far_reader, far_writer = await asyncio.open_connection(self.target.host, self.target.port)
         takers, givers = [], []
         for source, sink in ((reader, far_writer), (far_reader, writer)):
-            line: "asyncio.Queue[tuple[float, bytes]]" = asyncio.Queue(256)
+            line: "asyncio.Queue[tuple[float, bytes]]" = asyncio.Queue(self.window // PIECE_BYTES)
             takers.append(asyncio.create_task(self._take(source, line)))
             givers.append(asyncio.create_task(self._give(line, sink, number)))
         with contextlib.suppress(asyncio.CancelledError):

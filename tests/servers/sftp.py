@@ -55,6 +55,7 @@ class Plain:
 
     needs: dict[str, Any] = {}  # the settings without which a job cannot work
     names_per_reply = 100
+    extensions: dict[bytes, bytes] = {}  # only announced
 
     def __init__(self, root: Path, requests: list[str]) -> None:
         self.root = root
@@ -76,7 +77,8 @@ class Plain:
 
     def answer(self, packet: bytes) -> bytes:
         if packet[0] == 1:
-            return string(struct.pack(">BI", 2, 3))
+            pairs = (string(name) + string(value) for name, value in self.extensions.items())
+            return string(struct.pack(">BI", 2, 3) + b"".join(pairs))
         name, layout = REQUESTS.get(packet[0], ("unknown", ""))
         self.requests.append(name)
         action: Callable[..., Reply] = getattr(self, name, lambda *_: status(UNSUPPORTED))

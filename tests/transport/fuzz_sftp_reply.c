@@ -36,7 +36,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         require(!input.overran && reply.bytes.length < used);
         g_autofree char *reason = sftp_reply_reason(&reply);
         require(strpbrk(reason, "\n\r\033") == NULL);
-        sftp_version_has_extension(&reply, "limits@openssh.com");
+        sftp_version_has_extension(&reply, "limits@openssh.com", "1");
         if (reply.type == SFTP_NAME) {
             check_names(&reply);
         }

@@ -126,10 +126,11 @@ static void *write_in_pieces(void *writer) {
 }
 
 static void writers_are_fed_from_other_threads(G_GNUC_UNUSED void **state) {
-    const char *const paths[] = {"threads/a", "threads/b", "threads/c"};
-    StoreWriter *writers[G_N_ELEMENTS(paths)];
-    pthread_t threads[G_N_ELEMENTS(paths)];
-    size_t count = MIN(store_writer_limit(store, NULL), G_N_ELEMENTS(paths));
+    const char *const paths[3] = {"threads/a", "threads/b", "threads/c"};
+    StoreWriter *writers[3];
+    pthread_t threads[3] = {0};
+    size_t limit = store_writer_limit(store, NULL);
+    size_t count = MIN(limit, G_N_ELEMENTS(paths));
     assert_true(count >= 1);
     for (size_t i = 0; i < count; i++) {
         writers[i] = store_writer_open(store, paths[i]);

@@ -60,13 +60,22 @@ static void run_stat(char **words) {
     }
 }
 
-static void run_list(char **words) {
-    StoreListing *listing = store_listing_open(store(), words[0]);
+static void print_listing(void *listing, G_GNUC_UNUSED void *unused) {
     const StoreEntry *entry = NULL;
     while (check(store_listing_next(listing, &entry, &error)) && entry != NULL) {
         print_info(entry->name, &entry->info);
     }
     store_listing_close(listing);
+}
+
+/* Likewise. */
+static void run_list(char **words) {
+    g_auto(GStrv) folders = g_strsplit(words[0], ",", -1);
+    g_autoptr(GPtrArray) listings = g_ptr_array_new();
+    for (char **folder = folders; *folder != NULL; folder++) {
+        g_ptr_array_add(listings, store_listing_open(store(), *folder));
+    }
+    g_ptr_array_foreach(listings, print_listing, NULL);
 }
 
 static void save(StoreReader *reader, const char *folder, const char *name) {

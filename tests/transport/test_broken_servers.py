@@ -22,10 +22,14 @@ BAD_REPLIES = {
 }
 
 
+def always(method, result):
+    return type("Bad", (Plain,), {method: lambda *_: result})
+
+
 @pytest.mark.parametrize("case", BAD_REPLIES)
 def test_bad_reply(case, tmp_path):
     request, reply, advice = BAD_REPLIES[case]
-    with Scripted(tmp_path / "server", type("Bad", (Plain,), {request: lambda *_: reply})) as server:
+    with Scripted(tmp_path / "server", always(request, reply)) as server:
         make_files(server.root, 1, 100)
         output = fails(server, "get", ".", tmp_path, attempts=1)
     assert advice in output and len(output) < 1000 and output.count("\n") == 1
@@ -37,7 +41,7 @@ def test_bad_reply(case, tmp_path):
     (string(struct.pack(">BI", 2, 3)) + string(struct.pack(">BII", 101, 77, 0)), "fits no request"),
 ])
 def test_bad_stream(stream, advice, tmp_path):
-    with Scripted(tmp_path / "server", type("Bad", (Plain,), {"receive": lambda *_: stream})) as bad:
+    with Scripted(tmp_path / "server", always("receive", stream)) as bad:
         assert advice in fails(bad, "stat", ".", attempts=1)
 
 

@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from driver import fails, round_trip, make_files, works
+from driver import fails, make_files, round_trip, works
 from servers import OpenSSH, Scripted, behaviours, make_key
 
 LOOK = ("stat", ".")
@@ -13,7 +13,8 @@ LOOK = ("stat", ".")
 def three_keys(tmp_path_factory):
     """A server with a key of each type, and their fingerprints by type."""
     folder = tmp_path_factory.mktemp("keys")
-    fingerprints = {kind: make_key(folder / kind, "-t", kind) for kind in ("ed25519", "ecdsa", "rsa")}
+    fingerprints = {kind: make_key(folder / kind, "-t", kind)
+                    for kind in ("ed25519", "ecdsa", "rsa")}
     with OpenSSH(folder, *(f"HostKey {folder / kind}" for kind in fingerprints)) as server:
         yield server, fingerprints
 
@@ -91,7 +92,8 @@ def test_gcm_is_used_where_nothing_else_will_do(config, tmp_path):
         assert "-gcm@" in round_trip(server, make_files(tmp_path / "files", 3, 700_001))
 
 
-def test_explicit_lists(sshd):
+def test_explicit_lists(sshd, monkeypatch):
+    monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")  # libssh2's NIST exchange leaks a key
     assert "using aes192-ctr" in works(sshd, *LOOK, ciphers="aes192-ctr", macs="hmac-sha2-512",
                                        kex="ecdh-sha2-nistp384", host_keys="ssh-ed25519").stderr
     assert "destination.algorithms.ciphers, or" in fails(sshd, *LOOK, ciphers="3des-cbc")

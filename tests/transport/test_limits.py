@@ -38,6 +38,15 @@ def test_the_old_file_is_put_back_if_the_new_one_is_refused(tmp_path, files):
     assert_same_files(files, server.root)
 
 
+def test_an_extension_of_an_unknown_revision_is_not_used(tmp_path, files):
+    class Revised(Plain):
+        extensions = {b"posix-rename@openssh.com": b"9", b"limits@openssh.com": b"9"}
+
+    with Scripted(tmp_path / "server", Revised) as server:
+        works(server, "put", files, ".", "replace", "0", "1")
+    assert "unknown" not in server.requests
+
+
 def test_a_listing_stands_in_for_stat(tmp_path):
     with RestrictedOpenSSH(tmp_path / "server", "stat,lstat") as server:
         make_files(server.root / "a", 2, 7)
@@ -138,7 +147,7 @@ def test_local_writers_keep_within_the_descriptor_limit(tmp_path):
 
 @pytest.mark.parametrize("count, size", [(1, 64 * MEGABYTE), (64, MEGABYTE)])
 def test_a_far_server_gets_more_channels_and_connections(count, size, sshd, tmp_path):
-    with Relay(sshd, delay=0.02) as relay:
+    with Relay(sshd, delay=0.02, window=MEGABYTE // 2) as relay:
         log = round_trip(relay, make_files(tmp_path / "files", count, size), "put-together")
     assert "opened channel 3 on connection 1" in log
     assert len([carried for carried in relay.carried if carried > MEGABYTE]) > 1
@@ -160,6 +169,15 @@ def test_a_refused_connection_does_no_harm(tmp_path):
         works(server, "put", files, ".")
     assert_same_files(files, server.root)
     assert server.connection_count == 2
+
+
+@pytest.mark.parametrize("max_open_files", [None, 1])
+def test_more_listings_than_handles(max_open_files, sshd):
+    names = [str(number) for number in range(1000)]
+    for name in names:
+        (sshd.root / name / name).mkdir(parents=True)
+    output = works(sshd, "list", ",".join(names), max_open_files=max_open_files).stdout
+    assert [line.split()[-1] for line in output.splitlines()] == names
 
 
 def test_a_huge_listing_reply(tmp_path):

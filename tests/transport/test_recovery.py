@@ -96,7 +96,8 @@ def hangs_up_after_first(request, base=Plain):
 
 
 def test_a_file_collected_on_an_unanswered_close_is_not_sent_again(tmp_path):
-    with Scripted(tmp_path / "server", hangs_up_after_first("close", behaviours.Collects)) as server:
+    behaviour = hangs_up_after_first("close", behaviours.Collects)
+    with Scripted(tmp_path / "server", behaviour) as server:
         assert "the file is gone" in fails(server, "put", make_files(tmp_path / "files", 1, 0), ".")
     assert server.requests.count("close") == 1
 
