@@ -85,6 +85,7 @@ typedef struct {
     DeliveryState state;
     bool is_marked; /* recorded as sent without sending */
     RowCounts rows;
+    DigestText saved_bad_rows; /* stands for the last rows that were set aside */
     char *last_error;
 
     GPtrArray *inputs; /* in name order */

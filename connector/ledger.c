@@ -21,7 +21,7 @@ static const char SCHEMA[] =
     "  name_day INT, last_name_day INT, run_day INT, data_date INT, first_tried_s INT,"
     "  delivered_s INT, version INT, state INT, marked INT, rows_read INT, rows_written INT,"
     "  rows_set_aside INT, rows_cut INT, rows_empty INT, title_lines INT, footer_lines INT,"
-    "  error TEXT);"
+    "  saved_bad_rows TEXT, error TEXT);"
     "CREATE INDEX delivery_by_name ON delivery(job, name_day, key);"
     "CREATE INDEX delivery_unfinished ON delivery(job) WHERE state != 0;"
 

@@ -41,7 +41,7 @@ typedef struct {
 JobRecord *ledger_job(Db *ledger, const char *name);
 /* Every JobRecord, by name. */
 GPtrArray *ledger_jobs(Db *ledger);
-void ledger_job_save(Db *ledger, JobRecord *record);
+void ledger_job_save(Db *ledger, JobRecord *job);
 void job_record_free(void *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(JobRecord, job_record_free)
 /* The schedule that the job last ran with. The caller clears it. */

@@ -8,32 +8,33 @@ enum { LONGEST_NAME_DAYS = 53 * 7 };
 #define DELIVERY_COLUMNS                                                                           \
     "key, name_day, last_name_day, run_day, data_date, first_tried_s, delivered_s, version,"       \
     " state, marked, rows_read, rows_written, rows_set_aside, rows_cut, rows_empty, title_lines,"  \
-    " footer_lines, error"
-#define DELIVERY_TYPES "tnnnniiinbiiiiiiit"
+    " footer_lines, saved_bad_rows, error"
+#define DELIVERY_TYPES "tnnnniiinbiiiiiii"
 #define SELECT_DELIVERY "SELECT id, " DELIVERY_COLUMNS " FROM delivery "
 
 Delivery *ledger_deliveries_next(Query *query) {
     g_autoptr(Delivery) self = delivery_new();
     RowCounts *rows = &self->rows;
-    return query_next(query, "i" DELIVERY_TYPES, &self->id, &self->key, &self->name_days.first,
+    return query_next(query, "i" DELIVERY_TYPES "ht", &self->id, &self->key, &self->name_days.first,
                       &self->name_days.last, &self->run_day, &self->data_date, &self->first_tried_s,
                       &self->delivered_s, &self->version, &self->state, &self->is_marked,
                       &rows->read, &rows->written, &rows->set_aside, &rows->cut, &rows->empty,
-                      &rows->title, &rows->footer, &self->last_error)
+                      &rows->title, &rows->footer, &self->saved_bad_rows, &self->last_error)
                ? g_steal_pointer(&self)
                : NULL;
 }
 
 void ledger_delivery_save(Db *ledger, int64_t job, Delivery *self) {
     const RowCounts *rows = &self->rows;
-    self->id = db_number(
-        ledger,
-        "REPLACE INTO delivery(id, job, " DELIVERY_COLUMNS ")"
-        " VALUES(nullif(?, 0), ?, ?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?) RETURNING id",
-        "ii" DELIVERY_TYPES, self->id, job, self->key, self->name_days.first, self->name_days.last,
-        self->run_day, self->data_date, self->first_tried_s, self->delivered_s, self->version,
-        self->state, self->is_marked, rows->read, rows->written, rows->set_aside, rows->cut,
-        rows->empty, rows->title, rows->footer, self->error != NULL ? self->error->message : NULL);
+    self->id =
+        db_number(ledger,
+                  "REPLACE INTO delivery(id, job, " DELIVERY_COLUMNS ")"
+                  " VALUES(nullif(?, 0), ?, ?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?) RETURNING id",
+                  "ii" DELIVERY_TYPES "tt", self->id, job, self->key, self->name_days.first,
+                  self->name_days.last, self->run_day, self->data_date, self->first_tried_s,
+                  self->delivered_s, self->version, self->state, self->is_marked, rows->read,
+                  rows->written, rows->set_aside, rows->cut, rows->empty, rows->title, rows->footer,
+                  self->saved_bad_rows.hex, self->error != NULL ? self->error->message : NULL);
 }
 
 Delivery *ledger_delivery(Db *ledger, int64_t id) {

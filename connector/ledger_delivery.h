@@ -17,7 +17,7 @@ Delivery *ledger_deliveries_next(Query *query);
 bool ledger_covers(Db *ledger, int64_t job, Day name_day);
 
 /* Saves the delivery's own fields, and gives it an id. */
-void ledger_delivery_save(Db *ledger, int64_t job, Delivery *delivery);
+void ledger_delivery_save(Db *ledger, int64_t job, Delivery *self);
 /* The same, with its inputs as the attempt. */
 void ledger_attempt_save(Db *ledger, int64_t job, Delivery *delivery);
 /* Makes the attempt's inputs the delivered ones, and the delivery done. With `owe_inputs`, they

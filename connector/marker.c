@@ -39,6 +39,7 @@ void markers_add(const Run *run, Delivery *delivery) {
     g_autoptr(GHashTable) by_path = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) markers = g_ptr_array_new();
     FOR_EACH (Output, output, delivery->outputs) {
+        values.date = output->summary.date;
         g_autofree char *name = template_render(template, &values);
         g_autofree char *path = marker_path(output->path, name);
         Output *marker = g_hash_table_lookup(by_path, path);

@@ -2,10 +2,21 @@
 
 #include <string.h>
 
+/* Each close that is under way takes memory. */
+enum { CLOSES_AT_ONCE = 4096 };
+
 typedef struct {
     Run *run;
     Delivery *delivery;
 } Stage;
+
+static bool await_close(Output *output, GError **error) {
+    bool ok = output->request == NULL || store_wait(g_steal_pointer(&output->request), NULL, error);
+    if (!ok) {
+        g_clear_pointer(&output->temporary, g_free);
+    }
+    return ok;
+}
 
 void stage_prepare(Run *run, Delivery *delivery) {
     const Job *job = run->job;
@@ -50,6 +61,11 @@ static Output *add_output(Delivery *delivery, char *path) {
 
 static void *open_output(void *context, const char *relative, GError **error) {
     const Stage *self = context;
+    const GPtrArray *outputs = self->delivery->outputs;
+    if (outputs->len >= CLOSES_AT_ONCE &&
+        !await_close(outputs->pdata[outputs->len - CLOSES_AT_ONCE], error)) {
+        return NULL;
+    }
     Output *output =
         add_output(self->delivery, endpoint_path(&self->run->job->destination, relative));
     return open_writer(self->run, output, error) ? output : NULL;
@@ -87,7 +103,7 @@ static void copy_input(Run *run, Intake *intake, Delivery *delivery, const Templ
             break;
         }
     }
-    OutputSummary summary = {.size = intake_close(intake), .rows = -1};
+    OutputSummary summary = {.size = intake_close(intake), .rows = -1, .date = values->date};
     summary.sha256 = summary.content_sha256 = input->sha256;
     close_output(output, delivery->error == NULL || input->copy_is_output ? &summary : NULL);
 }
@@ -105,6 +121,23 @@ static void read_inputs(const Run *run, Intake *intake, Delivery *delivery,
             input->fate = INPUT_REJECTED;
         }
         intake_close(intake);
+    }
+}
+
+/* A delivery that fails later is staged again, and must not list the same rows each time. */
+static void save_bad_rows(Delivery *delivery, Conversion *conversion) {
+    if (delivery->rows.set_aside == 0) {
+        return;
+    }
+    Digest *digest = digest_new();
+    digest_add(digest, &delivery->rows.set_aside, sizeof delivery->rows.set_aside);
+    FOR_EACH (Input, input, delivery->inputs) {
+        digest_add(digest, input->sha256.hex, sizeof input->sha256.hex);
+    }
+    DigestText batch = digest_finish(digest);
+    if (strcmp(batch.hex, delivery->saved_bad_rows.hex) != 0 &&
+        conversion_save_bad_rows(conversion, &delivery->error)) {
+        delivery->saved_bad_rows = batch;
     }
 }
 
@@ -127,6 +160,7 @@ void stage_write(Run *run, Intake *intake, Delivery *delivery) {
         if (delivery->error == NULL && conversion_finish(conversion, &rows, &delivery->error) &&
             kind == CONVERSION_ROWS) {
             delivery->rows = rows;
+            save_bad_rows(delivery, conversion);
         }
     }
 }
@@ -134,11 +168,8 @@ void stage_write(Run *run, Intake *intake, Delivery *delivery) {
 void stage_await(Delivery *delivery) {
     FOR_EACH (Output, output, delivery->outputs) {
         GError *error = NULL;
-        if (output->request != NULL &&
-            !store_wait(g_steal_pointer(&output->request), NULL, &error)) {
-            g_clear_pointer(&output->temporary, g_free);
-            delivery_fail(delivery, error);
-        }
+        await_close(output, &error);
+        delivery_fail(delivery, error);
     }
 }
 

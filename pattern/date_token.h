@@ -9,8 +9,8 @@ typedef struct {
     Fact fact;
     int width;                /* of the widest value; 0 for a whole name */
     char pad;                 /* fills a number to its width, or NUL */
-    const char *const *names; /* of the values from 1, or NULL for a number */
     int bias;                 /* added to the fact when it is written */
+    const char *const *names; /* of the values from 1, or NULL for a number */
 } DateLetter;
 
 /* A letter or, where that is NULL, one byte that stands for itself. */

@@ -54,7 +54,7 @@ static bool begin(Conversion *self, GError **error) {
         return self->rows != NULL;
     }
     g_autofree char *path = template_render(converter->destination, &self->values);
-    self->whole = outputs_add(self->outputs, path, error);
+    self->whole = outputs_add(self->outputs, path, self->values.date, error);
     if (self->whole != NULL) {
         self->whole->rows = -1;
     }
@@ -96,4 +96,8 @@ bool conversion_finish(Conversion *self, RowCounts *counts, GError **error) {
         return row_pipeline_finish(self->rows, counts, error);
     }
     return self->outputs == NULL || outputs_finish(self->outputs, error);
+}
+
+bool conversion_save_bad_rows(Conversion *self, GError **error) {
+    return self->rows == NULL || row_pipeline_save_bad_rows(self->rows, error);
 }

@@ -17,6 +17,7 @@ typedef struct Conversion Conversion;
 typedef struct {
     int64_t size;
     int64_t rows;              /* -1 if rows were not parsed */
+    Day date;                  /* what `{{date}}` was in its name */
     DigestText sha256;         /* of the bytes written */
     DigestText content_sha256; /* of the bytes before encryption, which differs each time */
 } OutputSummary;
@@ -73,8 +74,10 @@ Conversion *conversion_new(Converter *converter, const TemplateValues *values, s
  * the input in messages. After a failure the conversion can only be freed. */
 bool conversion_read(Conversion *self, Source *bytes, const char *source_path, const char *label,
                      GError **error);
-/* Writes what is left, closes every output, and saves the rows that were set aside. */
+/* Writes what is left, and closes every output. */
 bool conversion_finish(Conversion *self, RowCounts *counts, GError **error);
+/* Then appends the rows that were set aside to `transform.bad_rows.to`. */
+bool conversion_save_bad_rows(Conversion *self, GError **error);
 /* Closes outputs that are still open as incomplete. */
 void conversion_free(Conversion *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Conversion, conversion_free)

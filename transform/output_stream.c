@@ -126,8 +126,8 @@ bool output_stream_end(OutputStream *self, Source *blocks, GError **error) {
     return self->complete;
 }
 
-void output_stream_close(OutputStream *self, int64_t rows) {
-    OutputSummary summary = {.size = self->size, .rows = rows};
+void output_stream_close(OutputStream *self, int64_t rows, Day date) {
+    OutputSummary summary = {.size = self->size, .rows = rows, .date = date};
     summary.sha256 = digest_finish(self->digest);
     summary.content_sha256 =
         self->content_digest != NULL ? digest_finish(self->content_digest) : summary.sha256;

@@ -28,4 +28,4 @@ bool output_stream_write(OutputStream *self, Cell block, GError **error);
 /* Adds the remaining blocks and completes the output. */
 bool output_stream_end(OutputStream *self, Source *blocks, GError **error);
 /* Once a call has failed, the later ones fail without an error. */
-void output_stream_close(OutputStream *self, int64_t rows);
+void output_stream_close(OutputStream *self, int64_t rows, Day date);

@@ -95,7 +95,7 @@ static bool collect_job(Outputs *self, GError **error) {
         output->last_job = NULL;
     }
     if (job->is_last) {
-        output_stream_close(g_steal_pointer(&output->stream), output->rows);
+        output_stream_close(g_steal_pointer(&output->stream), output->rows, output->date);
         self->places_taken--;
         self->places_leaving--;
     }
@@ -165,7 +165,7 @@ static bool seek_place(Outputs *self, Output *output, GError **error) {
     return true;
 }
 
-Output *outputs_add(Outputs *self, const char *path, GError **error) {
+Output *outputs_add(Outputs *self, const char *path, Day date, GError **error) {
     size_t path_size = strlen(path) + 1;
     self->name_bytes += path_size;
     if (self->all->len == MAX_OUTPUTS || self->name_bytes > MAX_OUTPUT_NAMES_BYTES) {
@@ -177,6 +177,7 @@ Output *outputs_add(Outputs *self, const char *path, GError **error) {
     }
     Output *output = g_malloc0(sizeof *output + path_size);
     memcpy(output->path, path, path_size);
+    output->date = date;
     g_ptr_array_add(self->all, output);
     bool can_stream = self->wrapping.encryption == NULL;
     return !can_stream || seek_place(self, output, error) ? output : NULL;
@@ -281,7 +282,7 @@ void outputs_free(Outputs *self) {
     for (guint i = 0; i < self->all->len; i++) {
         Output *output = self->all->pdata[i];
         if (output->stream != NULL) {
-            output_stream_close(output->stream, output->rows);
+            output_stream_close(output->stream, output->rows, output->date);
         }
         g_free(output->buffer);
         g_free(output);

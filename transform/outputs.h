@@ -18,6 +18,7 @@ typedef struct {
     SpoolChain spooled;
     OutputStream *stream;
     Task *last_job; /* until it has been collected */
+    Day date;
     bool streams;
     bool ended;
     char path[];
@@ -30,7 +31,7 @@ Outputs *outputs_new(const OutputTarget *target, Wrapping wrapping, Workers *wor
 void outputs_free(Outputs *self);
 
 /* The result belongs to `self`. Fails past the limit on outputs. */
-Output *outputs_add(Outputs *self, const char *path, GError **error);
+Output *outputs_add(Outputs *self, const char *path, Day date, GError **error);
 /* Says that `output` gets no more bytes, so that another can take its place. */
 bool outputs_end(Outputs *self, Output *output, GError **error);
 /* Completes and closes every output. */

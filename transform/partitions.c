@@ -112,7 +112,7 @@ static Output *begin_output(Partitions *self, const char *path, GError **error) 
         FAIL_INPUT(error, "two outputs would be named %s; put a separator around {{part}}", path);
         return NULL;
     }
-    Output *output = outputs_add(self->outputs, path, error);
+    Output *output = outputs_add(self->outputs, path, self->values.date, error);
     Cell header = {self->header->str, self->header->len};
     if (output == NULL || !outputs_append(self->outputs, output, header, error)) {
         return NULL;

@@ -300,6 +300,10 @@ bool row_pipeline_finish(RowPipeline *self, RowCounts *counts, GError **error) {
         return false;
     }
     *counts = self->counts;
+    return true;
+}
+
+bool row_pipeline_save_bad_rows(RowPipeline *self, GError **error) {
     if (self->rules->bad_rows_path == NULL) {
         return true;
     }

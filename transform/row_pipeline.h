@@ -14,5 +14,5 @@ void row_pipeline_free(RowPipeline *self);
 /* Reads one file of delimited text. Errors do not name it. */
 bool row_pipeline_read(RowPipeline *self, Source *bytes, const char *source_path, const char *label,
                        GError **error);
-/* Completes the outputs, and then saves the rows that were set aside. */
 bool row_pipeline_finish(RowPipeline *self, RowCounts *counts, GError **error);
+bool row_pipeline_save_bad_rows(RowPipeline *self, GError **error);

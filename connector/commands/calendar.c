@@ -82,7 +82,7 @@ void calendar_print(const History *history) {
 void calendar_append_strip(GString *line, const History *history, int count) {
     for (Day date = history->dates.last - count + 1; date <= history->dates.last; date++) {
         const StatusLook *look = look_of(history, date);
-        console_paint(line, look->colour, (char[]){look->mark != ' ' ? look->mark : '.', '\0'});
+        console_paint(line, look->colour, look->mark != ' ' ? (char[]){look->mark, '\0'} : ".");
     }
 }
 

@@ -5,7 +5,6 @@
 #include "connector/delivery.h"
 #include "connector/json.h"
 
-#include <glib/gstdio.h>
 #include <string.h>
 
 enum { SHOWN = 10, SAMPLE_LINES = 5, SAMPLE_BYTES = 4096 };
@@ -171,9 +170,13 @@ static void check_destination(Check *self, Store *store) {
     }
 }
 
-static ExitCode check_job(const Cli *cli, const Job *job, const char *scratch, GError **error) {
+ExitCode command_check(const Cli *cli, GError **error) {
+    g_autoptr(Job) job = cli_job(cli, cli->arguments[0], NULL, NULL, JOB_NEEDS_ALL, error);
+    if (job == NULL) {
+        return EXIT_USAGE;
+    }
     g_autoptr(Converter) converter =
-        converter_new(&job->shape, job->templates.output, scratch, error);
+        converter_new(&job->shape, job->templates.output, g_get_tmp_dir(), error);
     if (converter == NULL) {
         return EXIT_USAGE;
     }
@@ -189,26 +192,4 @@ static ExitCode check_job(const Cli *cli, const Job *job, const char *scratch, G
     }
     json_decref(self.json);
     return self.code;
-}
-
-ExitCode command_check(const Cli *cli, GError **error) {
-    g_autoptr(Job) job = cli_job(cli, cli->arguments[0], NULL, NULL, JOB_NEEDS_ALL, error);
-    if (job == NULL) {
-        return EXIT_USAGE;
-    }
-    g_autofree char *scratch = g_dir_make_tmp("dayferry-XXXXXX", error);
-    if (scratch == NULL) {
-        return EXIT_FAILED;
-    }
-    /* Bad rows are counted, and must not reach the job's own file. */
-    g_autofree char *bad_rows = g_build_filename(scratch, "bad_rows.csv", NULL);
-    char **to = &job->shape.transform.bad_rows.to;
-    if (*to != NULL && cli->rows) {
-        g_free(*to);
-        *to = g_strdup(bad_rows);
-    }
-    ExitCode code = check_job(cli, job, scratch, error);
-    g_remove(bad_rows);
-    g_remove(scratch);
-    return code;
 }

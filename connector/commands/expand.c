@@ -47,7 +47,8 @@ static bool convert(const Job *job, Converter *converter, Stream *stream, Day to
     g_autoptr(Conversion) conversion = conversion_new(converter, &values, 1, &target);
     RowCounts rows;
     if (!conversion_read(conversion, &stream->base, name, stream->label, error) ||
-        !conversion_finish(conversion, &rows, error)) {
+        !conversion_finish(conversion, &rows, error) ||
+        !conversion_save_bad_rows(conversion, error)) {
         return false;
     }
     if (rows.set_aside + rows.cut + rows.empty > 0) {

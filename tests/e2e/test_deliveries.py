@@ -64,10 +64,13 @@ def test_a_bad_last_row_of_a_million_publishes_nothing(feed, sshd):
 def test_bad_rows_can_be_set_aside(feed):
     feed.job("*.csv", "", {**EXPAND, "transform.bad_rows.to": "in/bad.csv"})
     feed.drop("a.csv", f"{HEADER}{ROW}\nb,soon,later\n")
+    (feed.outbox / "a.csv").write_text("in the way")
+    feed.run(1, code=1)
+    feed.collect()
     assert feed.run(1).report["deliveries"][0]["rows"]["set_aside"] == 1
     os.utime(feed.inbox / "bad.csv", (1, 1))
     assert feed.run(1).counts == {"unchanged": 1}
-    assert "soon" in feed.inputs()["bad.csv"]
+    assert feed.inputs()["bad.csv"].count("b,soon,later") == 1
 
 
 def test_no_cell_or_name_leads_outside_the_destination(feed):

@@ -107,7 +107,8 @@ static void convert(const Trial *trial, Converter *converter, Outcome *outcome) 
         source.fails_at_end = trial->source_fails;
         ok = conversion_read(conversion, &source.source, names[i], names[i], &outcome->error);
     }
-    ok = ok && conversion_finish(conversion, &outcome->counts, &outcome->error);
+    ok = ok && conversion_finish(conversion, &outcome->counts, &outcome->error) &&
+         conversion_save_bad_rows(conversion, &outcome->error);
     g_assert(ok == (outcome->error == NULL) && (!ok || state.open_count == 0));
     conversion_free(conversion);
     g_assert(state.open_count == 0);
