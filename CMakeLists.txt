@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.20)
-project(dayferry VERSION 0.1.0 LANGUAGES C)
+project(dayferry VERSION 0.1.0 LANGUAGES C
+    DESCRIPTION "moves dated files between SFTP servers and local folders")
 
 option(DAYFERRY_WERROR "Treat compiler warnings as errors" OFF)
 option(DAYFERRY_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
@@ -42,6 +43,7 @@ add_subdirectory(transport)
 add_subdirectory(transform)
 add_subdirectory(connector)
 add_subdirectory(bench)
+include(scripts/install.cmake)
 if(BUILD_TESTING)
     enable_testing()
     add_subdirectory(tests)

@@ -26,7 +26,7 @@ demo: all sshd
 	@scripts/demo.sh $(BUILD)/dayferry $(BUILD)/demo
 
 test: libraries
-	@scripts/install-packages.sh demo servers test
+	@scripts/install-packages.sh demo servers test package
 	@$(UNPACK) $(TEST_PROGRAMS)
 	$(CONFIGURE) -DBUILD_TESTING=ON
 	$(COMPILE)
@@ -44,6 +44,7 @@ install: all
 	cmake --install $(BUILD) --prefix $(PREFIX)
 
 package: all
+	@scripts/install-packages.sh package
 	cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)
 
 airflow-test: all sshd
