@@ -23,6 +23,8 @@ typedef struct {
     bool is_ended;       /* by the caller */
     bool has_sent_close; /* so the server may have passed the file on */
     bool has_closed;
+    bool was_exclusive; /* its last open */
+    bool may_exist;
     bool has_sent_folders;
     bool has_required_folder;
     GError *folder_error;
@@ -44,6 +46,13 @@ static void put_mode(Buffer *outbox, int64_t mode) {
     }
 }
 
+/* A stalled session may run an open long after we gave up on it, and must not empty the file then.
+ * Other servers are not trusted to honour the exclusive flag. */
+static uint32_t creation_flags(Writer *self) {
+    self->was_exclusive = self->transfer.task.store->traits.is_openssh && !self->may_exist;
+    return SFTP_OPEN_CREATE | (self->was_exclusive ? SFTP_OPEN_EXCLUSIVE : SFTP_OPEN_TRUNCATE);
+}
+
 static void writer_open(Lane *lane) {
     Writer *self = (Writer *)lane->transfer;
     SftpStore *store = self->transfer.task.store;
@@ -54,8 +63,7 @@ static void writer_open(Lane *lane) {
     }
     self->has_closed = false;
     const Call *call = lane_begin_open(lane, SFTP_OPEN);
-    buffer_put_u32(&lane->channel->outbox,
-                   SFTP_OPEN_WRITE | (creates ? SFTP_OPEN_CREATE | SFTP_OPEN_TRUNCATE : 0));
+    buffer_put_u32(&lane->channel->outbox, SFTP_OPEN_WRITE | (creates ? creation_flags(self) : 0));
     put_mode(&lane->channel->outbox, creates ? store->options->file_mode : 0);
     channel_end_call(call);
 }
@@ -73,6 +81,8 @@ static bool writer_refused(Transfer *transfer, const SftpReply *reply) {
     if (must_resume(self)) {
         g_autofree char *reason = sftp_reply_reason(reply);
         fail_to_resume(self, is_missing ? "the file is gone" : reason);
+    } else if (self->was_exclusive && sftp_reply_code(reply) == STORE_ERROR_FAILED) {
+        self->may_exist = true;
     } else if (is_missing && store->traits.is_openssh && !self->has_sent_folders) {
         store->has_missed_folder = true;
     } else if ((is_missing || !store->traits.is_openssh) && !self->has_required_folder) {

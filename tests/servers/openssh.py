@@ -44,14 +44,27 @@ class ChrootedOpenSSH(OpenSSH):
     """Jailed, with `root` as /home. Skips the test where user namespaces are forbidden."""
 
     NAMESPACE = ["unshare", "--user", "--map-root-user", "--mount"]
+    # sshd wants root to own every folder above the jail, so it gets a "/" of the namespace's own.
+    PREPARE = """
+        umask 022
+        mount -t tmpfs -o mode=755 none /run
+        mkdir -p /run/run/sshd /run/run/jail/home
+        mount --bind "$0" /run/run/jail/home
+        for top in /*; do
+            if [ -L "$top" ]; then
+                cp -P "$top" /run
+            elif [ -d "$top" ] && [ "$top" != /run ]; then
+                mkdir "/run$top"
+                mount --rbind "$top" "/run$top"
+            fi
+        done
+        DAYFERRY_SSHD_AS_ROOT=1 exec unshare --root=/run "$@"
+    """
 
     def __init__(self, folder: Path) -> None:
         super().__init__(folder, "ChrootDirectory /run/jail", "ForceCommand internal-sftp -d /home")
 
     def _launcher(self) -> list[str]:
-        prepare = "mount -t tmpfs -o mode=755 none /run"
-        if subprocess.run([*self.NAMESPACE, "sh", "-c", prepare]).returncode != 0:
+        if subprocess.run([*self.NAMESPACE, "mount", "-t", "tmpfs", "none", "/run"]).returncode:
             pytest.skip("a chroot needs a user namespace")
-        prepare += (' && mkdir -p -m 755 /run/sshd /run/jail /run/jail/home'
-                    ' && mount --bind "$0" /run/jail/home && DAYFERRY_SSHD_AS_ROOT=1 exec "$@"')
-        return [*self.NAMESPACE, "sh", "-c", prepare, str(self.root)]
+        return [*self.NAMESPACE, "sh", "-euc", self.PREPARE, str(self.root)]

@@ -9,7 +9,7 @@ from typing import Any, Callable
 
 OK, EOF, NO_SUCH_FILE, DENIED, FAILURE, UNSUPPORTED = 0, 1, 2, 3, 4, 8
 STATUS, HANDLE, DATA, NAME, ATTRS = 101, 102, 103, 104, 105
-READ, WRITE, CREATE, TRUNCATE = 1, 2, 8, 16
+READ, WRITE, CREATE, TRUNCATE, EXCLUSIVE = 1, 2, 8, 16, 32
 
 # Each request's name and leading fields: p a path, h a handle, s a string, I and Q numbers.
 REQUESTS = {3: ("open", "pI"), 4: ("close", "h"), 5: ("read", "hQI"), 6: ("write", "hQs"),
@@ -122,6 +122,7 @@ class Plain:
     def open(self, path: Path, flags: int) -> Reply:
         mode = os.O_WRONLY if flags & WRITE else os.O_RDONLY
         mode |= (os.O_CREAT if flags & CREATE else 0) | (os.O_TRUNC if flags & TRUNCATE else 0)
+        mode |= os.O_EXCL if flags & EXCLUSIVE else 0
         return self._grant(Handle(path, os.open(path, mode, 0o644), bool(flags & WRITE)))
 
     def close(self, handle: Handle) -> Reply:

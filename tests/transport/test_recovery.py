@@ -1,12 +1,14 @@
 """Lines that drop, servers that go quiet, and signals."""
 
+import contextlib
 import os
 import signal
 import socket
 import time
 
 import pytest
-from driver import MEGABYTE, fails, finish, make_files, round_trip, start, works
+from driver import (MEGABYTE, assert_same_files, fails, finish, make_files, round_trip, start,
+                    works)
 from servers import OpenSSH, ProFTPD, Relay, Scripted, behaviours
 from servers.sftp import HangUp, Plain
 
@@ -82,6 +84,30 @@ def test_an_object_store_cannot_resume(tmp_path):
         with Relay(server, cut_every=4 * MEGABYTE) as relay:
             output = fails(relay, "put", make_files(tmp_path / "files", 1, 8 * MEGABYTE), ".")
     assert "the upload cannot go on" in output
+
+
+def test_an_open_that_a_stalled_session_runs_late_destroys_nothing(tmp_path):
+    late = []
+
+    class StalledOpenSSH(Plain):
+        extensions = {b"fstatvfs@openssh.com": b"2", b"hardlink@openssh.com": b"1",
+                      b"fsync@openssh.com": b"1", b"expand-path@openssh.com": b"1"}
+
+        def open(self, path, flags):
+            if not late:
+                late.extend([path, flags])
+                raise HangUp
+            return super().open(path, flags)
+
+        def write(self, handle, offset, data):
+            with contextlib.suppress(FileExistsError):
+                Plain.open(self, *late)
+            return super().write(handle, offset, data)
+
+    files = make_files(tmp_path / "files", 1, 100_000)
+    with Scripted(tmp_path / "server", StalledOpenSSH) as server:
+        works(server, "put", files, ".")
+    assert_same_files(files, server.root)
 
 
 def hangs_up_after_first(request, base=Plain):
