@@ -41,6 +41,7 @@ private_apt update
 private_apt source libssh2 >fetch.log # apt takes the newest revision of the two suites
 cmake -S libssh2-*/ -B objects -DCMAKE_BUILD_TYPE=Release -DCMAKE_INSTALL_PREFIX="$prefix" \
     -DCMAKE_INSTALL_LIBDIR=lib -DCMAKE_POSITION_INDEPENDENT_CODE=ON -DCRYPTO_BACKEND=OpenSSL \
-    -DBUILD_SHARED_LIBS=OFF -DBUILD_EXAMPLES=OFF -DBUILD_TESTING=OFF >build.log
+    -DBUILD_SHARED_LIBS=OFF -DBUILD_EXAMPLES=OFF -DBUILD_TESTING=OFF \
+    -DCMAKE_EXPORT_NO_PACKAGE_REGISTRY=ON >build.log
 cmake --build objects --parallel "$(nproc)" --target install >>build.log
 rm -rf lists cache objects
