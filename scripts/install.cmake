@@ -18,6 +18,8 @@ if(EXISTS ${DAYFERRY_DEPS}/lib/libssh2.a)
 endif()
 
 set(CPACK_GENERATOR DEB)
+# Naming the one component spares the install_manifest.txt of a real installation.
+set(CPACK_INSTALL_CMAKE_PROJECTS ${PROJECT_BINARY_DIR} ${PROJECT_NAME} Unspecified /)
 set(CPACK_PACKAGE_CONTACT "dayferry maintainers <dayferry@example.org>" CACHE STRING
     "The Maintainer field of the Debian package")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "${PROJECT_DESCRIPTION}")

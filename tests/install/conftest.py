@@ -17,7 +17,9 @@ def site(tmp_path):
 def prefix(tmp_path_factory):
     """An installation outside the checkout."""
     folder = tmp_path_factory.mktemp("prefix")
-    output_of("cmake", "--install", DAYFERRY.parent, "--prefix", folder)
+    # Naming the one component spares the install_manifest.txt of a real installation.
+    output_of("cmake", "--install", DAYFERRY.parent, "--prefix", folder,
+              "--component", "Unspecified")
     return folder
 
 
