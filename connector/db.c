@@ -159,6 +159,10 @@ int64_t db_number(Db *self, const char *sql, const char *types, ...) {
     return number;
 }
 
+int64_t db_inserted_id(Db *self) {
+    return sqlite3_last_insert_rowid(self->handle);
+}
+
 void db_begin(Db *self) {
     db_script(self, "BEGIN IMMEDIATE");
 }

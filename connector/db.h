@@ -22,6 +22,8 @@ void db_close(Db *self);
 void db_script(Db *self, const char *sql);
 /* `sql` must be a literal, since its address finds the cached statement. */
 void db_run(Db *self, const char *sql, const char *types, ...);
+/* The id of the row that was last inserted. */
+int64_t db_inserted_id(Db *self);
 /* The first column of the first row, or 0. */
 int64_t db_number(Db *self, const char *sql, const char *types, ...);
 

@@ -162,13 +162,14 @@ GPtrArray *ledger_jobs(Db *ledger) {
 }
 
 void ledger_job_save(Db *ledger, JobRecord *job) {
-    job->id = db_number(ledger,
-                        "REPLACE INTO job(id, " JOB_COLUMNS ")"
-                        " VALUES(nullif(?, 0), ?,?,?,?,?,?,?,?,?,?,?,?,?,?,?) RETURNING id",
-                        "i" JOB_TYPES, job->id, job->name, job->source, job->destination,
-                        job->first_day, job->last_day, job->covered_from, job->pattern,
-                        job->timezone, job->offset, job->weekdays, job->due_s, job->last_run_s,
-                        job->last_success_s, job->last_exit, job->last_error);
+    db_run(ledger,
+           "REPLACE INTO job(id, " JOB_COLUMNS ")"
+           " VALUES(nullif(?, 0), ?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+           "i" JOB_TYPES, job->id, job->name, job->source, job->destination, job->first_day,
+           job->last_day, job->covered_from, job->pattern, job->timezone, job->offset,
+           job->weekdays, job->due_s, job->last_run_s, job->last_success_s, job->last_exit,
+           job->last_error);
+    job->id = db_inserted_id(ledger);
 }
 
 void job_record_free(void *self) {

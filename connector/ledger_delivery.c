@@ -26,15 +26,15 @@ Delivery *ledger_deliveries_next(Query *query) {
 
 void ledger_delivery_save(Db *ledger, int64_t job, Delivery *self) {
     const RowCounts *rows = &self->rows;
-    self->id =
-        db_number(ledger,
-                  "REPLACE INTO delivery(id, job, " DELIVERY_COLUMNS ")"
-                  " VALUES(nullif(?, 0), ?, ?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?) RETURNING id",
-                  "ii" DELIVERY_TYPES "tt", self->id, job, self->key, self->name_days.first,
-                  self->name_days.last, self->run_day, self->data_date, self->first_tried_s,
-                  self->delivered_s, self->version, self->state, self->is_marked, rows->read,
-                  rows->written, rows->set_aside, rows->cut, rows->empty, rows->title, rows->footer,
-                  self->saved_bad_rows.hex, self->error != NULL ? self->error->message : NULL);
+    db_run(ledger,
+           "REPLACE INTO delivery(id, job, " DELIVERY_COLUMNS ")"
+           " VALUES(nullif(?, 0), ?, ?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+           "ii" DELIVERY_TYPES "tt", self->id, job, self->key, self->name_days.first,
+           self->name_days.last, self->run_day, self->data_date, self->first_tried_s,
+           self->delivered_s, self->version, self->state, self->is_marked, rows->read,
+           rows->written, rows->set_aside, rows->cut, rows->empty, rows->title, rows->footer,
+           self->saved_bad_rows.hex, self->error != NULL ? self->error->message : NULL);
+    self->id = db_inserted_id(ledger);
 }
 
 Delivery *ledger_delivery(Db *ledger, int64_t id) {
@@ -115,6 +115,9 @@ void ledger_attempt_drop(Db *ledger, int64_t job, Delivery *delivery) {
 
 GPtrArray *ledger_inputs(Db *ledger, int64_t delivery, bool attempt) {
     GPtrArray *inputs = g_ptr_array_new_with_free_func(input_free);
+    if (delivery == 0) {
+        return inputs;
+    }
     g_autoptr(Query) query = db_query(ledger,
                                       "SELECT path, size, mtime_ns, sha256, fate, copy FROM input"
                                       " WHERE delivery = ? AND attempt = ? ORDER BY path",
