@@ -26,7 +26,7 @@ with DAG(
         task_id="deliver",
         bash_command=shlex.join([
             "dayferry", "run", JOB, "--date", "{{ ds }}",
-            # Runs that share a state folder take turns.
+            # With one state folder, the dates would take turns.
             "--state", STATE + "/{{ ds }}",
         ]),
         retry_exit_code=EXIT_NOT_READY,
