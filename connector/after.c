@@ -28,15 +28,21 @@ static char *move_target(const Run *run, const Delivery *delivery, const Input *
     return endpoint_resolve(&run->job->source, path, run->job->base);
 }
 
+/* A name such as a month's gains inputs until the last of its days. */
+static Day last_run_day(const Run *run, const Delivery *delivery) {
+    Day last = delivery->name_days.last;
+    return schedule_run_days(&run->job->schedule, (DayRange){last, last}).first;
+}
+
 static void add_debts(Batch *self, int64_t id) {
     Run *run = self->run;
     g_autoptr(Delivery) delivery = ledger_delivery(run->ledger, id);
     /* While a date can gain inputs, a correction would need the earlier ones. */
     if (delivery == NULL || !run_has_date(run, delivery->data_date, delivery->name_days) ||
-        (job_merges_inputs(run->job) && run->today <= delivery->run_day)) {
+        (job_merges_inputs(run->job) && run->today <= last_run_day(run, delivery))) {
         return;
     }
-    g_ptr_array_extend_and_steal(delivery->inputs, ledger_inputs(run->ledger, id, false));
+    g_ptr_array_extend_and_steal(delivery->inputs, ledger_inputs(run->ledger, id, INPUTS_SENT));
     FOR_EACH (Input, input, delivery->inputs) {
         if (input->fate != INPUT_OWED && input->fate != INPUT_LEAVING) {
             continue;
@@ -55,8 +61,8 @@ static void add_debts(Batch *self, int64_t id) {
 
 static void set_fate(const Batch *self, const Debt *debt, InputFate fate) {
     debt->input->fate = fate;
-    ledger_input_update(self->run->ledger, debt->delivery->id, debt->input->path, debt->input->info,
-                        fate);
+    ledger_input_update(self->run->ledger, debt->delivery->id, INPUTS_SENT, debt->input->path,
+                        debt->input->info, fate);
 }
 
 static void fail(const Batch *self, GError *error) {
@@ -176,8 +182,9 @@ static bool settle_batch(Run *run, const int64_t *ids, size_t count, bool is_las
     probes_stat(probes, run->source);
     FOR_EACH (Debt, debt, debts) {
         if (debt->target != NULL) {
+            /* One with the same size and time may be the input itself, under another spelling. */
             debt->target->wants_hash = debt->found->presence == PRESENCE_PRESENT &&
-                                       g_strcmp0(debt->target->path, debt->found->path) != 0 &&
+                                       !info_agrees(debt->target->info, debt->found->info) &&
                                        probe_may_have_size(debt->target, debt->input->info.size);
         }
     }

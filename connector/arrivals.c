@@ -1,5 +1,6 @@
 #include "connector/arrivals.h"
 
+#include "connector/console.h"
 #include "connector/ledger_output.h"
 #include "connector/probe.h"
 #include "connector/settle.h"
@@ -19,57 +20,82 @@ static bool is_dated(const Run *run) {
     return matcher_is_dated(run->job->schedule.matcher);
 }
 
-static bool was_taken(InputFate fate, bool dated) {
-    /* A dated name that a mailbox hands out again is a correction, as on any other server. */
-    return fate == INPUT_LEAVING || fate == INPUT_REMOVED || (fate == INPUT_CONSUMED && !dated);
+static InputRecord record_of(const Finder *self, const char *path, InputSet set) {
+    const Run *run = self->run;
+    bool can_exist = set == INPUTS_SENT || (set == INPUTS_TRIED ? self->unfinished->len > 0
+                                                                : run->job->pick == PICK_NEWEST);
+    return can_exist ? ledger_input(run->ledger, run->record->id, path, set) : (InputRecord){0};
 }
 
-static void take_days(Arrival *arrival, const InputRecord *record) {
-    arrival->name_days = record->name_days;
-    arrival->run_day = record->run_day;
-    arrival->data_date = record->data_date;
-}
-
-/* A recorded file keeps the days that it was given, whatever has changed in the job since. */
-static void assign_days(const Run *run, Arrival *arrival, const InputRecord *sent,
-                        const InputRecord *tried) {
-    const InputRecord *last = tried->delivery != 0 ? tried : sent;
-    if (arrival->is_delivered) {
-        take_days(arrival, sent);
-    } else if (is_dated(run)
-                   ? last->delivery != 0 && last->name_days.first == arrival->name_days.first
-                   : tried->delivery != 0 && info_is_same(tried->info, arrival->info)) {
-        take_days(arrival, last);
-    } else {
-        if (!is_dated(run)) {
-            arrival->name_days = (DayRange){run->today, run->today};
-            arrival->run_day = run->today;
-        }
-        arrival->data_date = (Day)(arrival->name_days.first + run->job->schedule.offset);
+/* Whether another file at the path of `record` is one more input, as opposed to its correction. */
+static bool is_spent(const Run *run, const InputRecord *record, bool is_attempt) {
+    if (record->fate == INPUT_CONSUMED) {
+        return !is_dated(run); /* a mailbox corrects a dated name as any other server does */
     }
+    /* We would have removed an input that was read whole, had its destination been ready. */
+    return record->fate >= INPUT_LEAVING ||
+           (is_attempt && job_removes_inputs(run->job) && !job_merges_inputs(run->job) &&
+            record->fate == INPUT_STAYS && record->state == DELIVERY_FAILED &&
+            record->sha256.hex[0] != '\0');
+}
+
+/* A mailbox gives a file only once, so that one is not read on suspicion. */
+static bool may_be_touched(const Run *run, const InputRecord *record, StoreInfo info) {
+    return record->sha256.hex[0] != '\0' && record->fate != INPUT_CONSUMED &&
+           record->info.size == info.size &&
+           (record->fate < INPUT_LEAVING || is_dated(run) || info_is_same(record->info, info));
+}
+
+static bool is_same_file(const InputRecord *record, StoreInfo info) {
+    return record->delivery != 0 && info_is_same(record->info, info);
+}
+
+/* What has been delivered keeps its days and its grouping, whatever has changed in the job since.
+ */
+static void place(const Run *run, Arrival *arrival, const InputRecord *sent,
+                  const InputRecord *tried) {
+    const InputRecord *known = arrival->is_delivered                                  ? sent
+                               : !is_dated(run) && is_same_file(tried, arrival->info) ? tried
+                                                                                      : NULL;
+    if (known != NULL) {
+        arrival->name_days = known->name_days;
+        arrival->run_day = known->run_day;
+    } else if (!is_dated(run)) {
+        arrival->name_days = (DayRange){run->today, run->today};
+        arrival->run_day = run->today;
+    }
+    bool was_sent = sent->delivery != 0 && !arrival->is_new_input &&
+                    sent->name_days.first == arrival->name_days.first;
+    arrival->is_alone = was_sent ? sent->is_alone : job_delivers_each_input(run->job);
+    arrival->data_date = was_sent && !run->is_forced
+                             ? sent->data_date
+                             : (Day)(arrival->name_days.first + run->job->schedule.offset);
 }
 
 /* `is_verified` says that its hash is the delivered one. */
 static void compare(const Finder *self, Arrival *arrival, bool is_verified) {
     const Run *run = self->run;
-    InputRecord sent = ledger_input(run->ledger, run->record->id, arrival->path, false);
-    InputRecord tried = {0};
-    if (self->unfinished->len > 0) {
-        tried = ledger_input(run->ledger, run->record->id, arrival->path, true);
+    StoreInfo info = arrival->info;
+    InputRecord sent = record_of(self, arrival->path, INPUTS_SENT);
+    InputRecord tried = record_of(self, arrival->path, INPUTS_TRIED);
+    InputRecord former = record_of(self, arrival->path, INPUTS_FORMER);
+    if (tried.delivery < sent.delivery) {
+        tried = (InputRecord){0};
     }
-    bool same = sent.delivery != 0 && info_is_same(sent.info, arrival->info);
-    bool has_time = arrival->info.mtime_ns != STORE_UNKNOWN;
-    arrival->is_delivered = is_verified || (same && has_time && sent.fate != INPUT_REMOVED);
+    bool is_retry = is_same_file(&tried, info);
+    arrival->is_delivered =
+        is_verified ||
+        (is_same_file(&sent, info) && info.mtime_ns != STORE_UNKNOWN && sent.fate != INPUT_REMOVED);
+    arrival->delivery = arrival->is_delivered ? sent.delivery : MAX(sent.delivery, tried.delivery);
     arrival->is_settled = arrival->is_delivered && sent.state == DELIVERY_DONE;
+    arrival->is_former = !arrival->is_delivered && is_same_file(&former, info);
     arrival->is_new_input =
-        !arrival->is_delivered &&
-        (was_taken(sent.fate, is_dated(run)) ||
-         (was_taken(tried.fate, is_dated(run)) && !info_is_same(tried.info, arrival->info)));
-    /* A mailbox gives a file only once, so that one is not read on suspicion. */
-    arrival->is_suspect = !arrival->is_delivered && sent.sha256.hex[0] != '\0' &&
-                          sent.fate != INPUT_CONSUMED && sent.info.size == arrival->info.size &&
-                          (is_dated(run) || same || !arrival->is_new_input);
-    assign_days(run, arrival, &sent, &tried);
+        !arrival->is_delivered && !is_retry &&
+        (tried.delivery != 0 ? is_spent(run, &tried, true) : is_spent(run, &sent, false));
+    arrival->is_suspect = !arrival->is_delivered && !arrival->is_former &&
+                          (may_be_touched(run, &sent, info) || may_be_touched(run, &former, info) ||
+                           (!is_retry && may_be_touched(run, &tried, info)));
+    place(run, arrival, &sent, &tried);
 }
 
 static bool is_state_file(const Finder *self, const char *path) {
@@ -84,22 +110,30 @@ static bool is_our_own(const Finder *self, const char *relative) {
     const Run *run = self->run;
     const Endpoint *source = &run->job->source;
     g_autofree char *path = endpoint_path(source, relative);
+    g_autofree char *output = run_source_as_destination(run, relative);
     Match match;
     return is_state_file(self, path) ||
            (self->bad_rows != NULL && matcher_match(self->bad_rows, path, 0, &match)) ||
            ledger_was_moved(run->ledger, run->record->id, path) ||
            (strcmp(source->place, run->job->destination.place) == 0 &&
-            ledger_is_output(run->ledger, run->record->id, source->place, path));
+            ledger_is_output(run->ledger, run->record->id, source->place, output));
 }
 
 static bool wants_folder(void *context, DayRange run_days) {
     const Finder *self = context;
+    Run *run = self->run;
     FOR_EACH (Delivery, delivery, self->unfinished) {
         if (day_range_holds(run_days, delivery->run_day)) {
             return true;
         }
     }
-    return !day_range_is_empty(day_range_overlap(run_days, self->run->window));
+    /* A folder is not opened to count what it holds, and stands for one file. */
+    run->report.left_behind +=
+        !run->options->has_dates && run_days.last < run->window.first &&
+        !ledger_covers(run->ledger, run->record->id,
+                       (DayRange){schedule_name_day(&run->job->schedule, run_days.first),
+                                  schedule_name_day(&run->job->schedule, run_days.last)});
+    return !day_range_is_empty(day_range_overlap(run_days, run->window));
 }
 
 static int compare_name_day(const void *day, const void *delivery) {
@@ -116,11 +150,11 @@ static bool is_in_window(const Finder *self, Match match) {
 static void count_if_left_behind(const Finder *self, const char *path, Match match) {
     Run *run = self->run;
     if (run->options->has_dates || match.run_days.last >= run->window.first ||
-        ledger_input(run->ledger, run->record->id, path, false).delivery != 0) {
+        ledger_input(run->ledger, run->record->id, path, INPUTS_SENT).delivery != 0) {
         return;
     }
     bool was_passed_over = run->job->pick == PICK_NEWEST &&
-                           ledger_covers(run->ledger, run->record->id, match.name_days.first);
+                           ledger_covers(run->ledger, run->record->id, match.name_days);
     run->report.left_behind += !was_passed_over && !is_our_own(self, path);
 }
 
@@ -139,9 +173,14 @@ static void on_file(void *context, const char *path, StoreInfo info, Match match
     /* An undated file's date is open until it is known whether the file has changed. */
     if ((is_dated(run) || !arrival->is_suspect) &&
         !run_has_date(run, arrival->data_date, arrival->name_days)) {
+        if (run_has_date(run, (Day)(arrival->name_days.first + run->job->schedule.offset),
+                         arrival->name_days)) {
+            console_warning("%s was delivered under %s, with another offset; --force moves it",
+                            path, day_text(arrival->data_date).text);
+        }
         return;
     }
-    if (arrival->is_settled && job_delivers_each_input(run->job) && !run->is_forced) {
+    if (arrival->is_settled && arrival->is_alone && !run->is_forced) {
         run->report.outcomes[OUTCOME_UNCHANGED]++;
     } else if (arrival->is_delivered || !is_our_own(self, path)) {
         g_ptr_array_add(self->arrivals, g_steal_pointer(&arrival));
@@ -151,16 +190,21 @@ static void on_file(void *context, const char *path, StoreInfo info, Match match
 static void keep_touched(const Finder *self, const Probe *probe) {
     const Run *run = self->run;
     Arrival *arrival = probe->subject;
-    InputRecord sent = ledger_input(run->ledger, run->record->id, arrival->path, false);
-    if (!probe_has_hash(probe, sent.sha256.hex)) {
-        return;
+    bool is_delivered = false;
+    for (InputSet set = 0; set < INPUT_SET_COUNT; set++) {
+        InputRecord record = record_of(self, arrival->path, set);
+        if (!may_be_touched(run, &record, arrival->info) ||
+            !probe_has_hash(probe, record.sha256.hex)) {
+            continue;
+        }
+        if (record.fate >= INPUT_LEAVING) { /* it has been put back */
+            record.fate = job_removes_inputs(run->job) ? INPUT_OWED : INPUT_STAYS;
+        }
+        ledger_input_update(run->ledger, record.delivery, set, arrival->path, arrival->info,
+                            record.fate);
+        is_delivered |= set == INPUTS_SENT;
     }
-    InputFate fate = sent.fate;
-    if (fate >= INPUT_LEAVING) { /* it has been put back */
-        fate = job_removes_inputs(run->job) ? INPUT_OWED : INPUT_STAYS;
-    }
-    ledger_input_update(run->ledger, sent.delivery, arrival->path, arrival->info, fate);
-    compare(self, arrival, true);
+    compare(self, arrival, is_delivered);
 }
 
 /* Reads the suspects, so that a file that was only touched never reaches the destination. */
@@ -194,18 +238,20 @@ static bool clear_suspects(const Finder *self, GError **error) {
 static int compare_arrivals(const void *left, const void *right) {
     const Arrival *a = *(Arrival *const *)left;
     const Arrival *b = *(Arrival *const *)right;
-    return a->name_days.first != b->name_days.first ? a->name_days.first - b->name_days.first
-                                                    : strcmp(a->path, b->path);
+    if (a->name_days.first != b->name_days.first) {
+        return a->name_days.first - b->name_days.first;
+    }
+    return a->is_alone != b->is_alone ? a->is_alone - b->is_alone : strcmp(a->path, b->path);
 }
 
-/* Drops what a reconnect has repeated, and what has turned out to be of another date. */
+/* Drops what a reconnect has repeated, and what has turned out to be old or of another date. */
 static GPtrArray *put_in_order(const Run *run, GPtrArray *arrivals) {
     g_ptr_array_sort(arrivals, compare_arrivals);
     gsize count;
     g_autofree Arrival **sorted = (Arrival **)g_ptr_array_steal(arrivals, &count);
     const char *previous = "";
     for (size_t i = 0; i < count; i++) {
-        if (strcmp(sorted[i]->path, previous) != 0 &&
+        if (strcmp(sorted[i]->path, previous) != 0 && !sorted[i]->is_former &&
             run_has_date(run, sorted[i]->data_date, sorted[i]->name_days)) {
             previous = sorted[i]->path;
             g_ptr_array_add(arrivals, sorted[i]);

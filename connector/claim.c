@@ -37,31 +37,48 @@ static Owner owner_of(const Run *run, const Output *output) {
     return ledger_owner(run->ledger, run->job->destination.place, output->path);
 }
 
-/* Whether `later` is a new version of the undated name that `earlier` delivered. */
-static bool succeeds(const Run *run, int64_t later, int64_t earlier) {
-    return !matcher_is_dated(run->job->schedule.matcher) &&
-           !ledger_has_lost_input(run->ledger, earlier) &&
-           (run->job->pick == PICK_NEWEST || ledger_has_same_inputs(run->ledger, later, earlier));
+/* Whether the two are versions of one undated name, so that the later may replace the earlier.
+ * Inputs that are taken from the source are each one of a kind. */
+static bool are_versions(const Run *run, const Delivery *delivery, const Owner *owner) {
+    if (owner->job != run->record->id || matcher_is_dated(run->job->schedule.matcher) ||
+        job_removes_inputs(run->job)) {
+        return false;
+    }
+    /* The answer takes a pass over the inputs, and is asked for each output. */
+    int64_t pair[] = {MIN(delivery->id, owner->delivery), MAX(delivery->id, owner->delivery)};
+    g_autoptr(GBytes) key = g_bytes_new(pair, sizeof pair);
+    void *answer;
+    if (!g_hash_table_lookup_extended(run->versions, key, NULL, &answer)) {
+        bool succeeds = !ledger_has_lost_input(run->ledger, pair[0]) &&
+                        (run->job->pick == PICK_NEWEST ||
+                         ledger_has_same_inputs(run->ledger, pair[1], pair[0]));
+        answer = succeeds ? key : NULL;
+        g_hash_table_insert(run->versions, g_bytes_ref(key), answer);
+    }
+    return answer != NULL;
 }
 
 static bool may_replace(const Run *run, const Delivery *delivery, const Owner *owner) {
     return owner->delivery == delivery->id ||
-           (owner->job == run->record->id && owner->data_date < delivery->data_date &&
-            succeeds(run, delivery->id, owner->delivery));
+           (owner->delivery < delivery->id && are_versions(run, delivery, owner));
 }
 
 static bool is_outranked(const Run *run, const Delivery *delivery, const Owner *owner) {
-    return owner->delivery != 0 && owner->data_date > delivery->data_date &&
-           (run->job->if_exists == IF_EXISTS_REPLACE ||
-            (owner->job == run->record->id && succeeds(run, owner->delivery, delivery->id)));
+    if (owner->delivery == 0 || owner->delivery == delivery->id) {
+        return false;
+    }
+    return are_versions(run, delivery, owner)
+               ? owner->delivery > delivery->id
+               : run->job->if_exists == IF_EXISTS_REPLACE && owner->data_date > delivery->data_date;
 }
 
 bool claim_over_obstacle(const Run *run, Output *output, const char *whose, GError **error) {
     if (run->job->if_exists == IF_EXISTS_FAIL) {
-        return error_failed(error,
-                            "%s is in the way: %s. Move it away, give each delivery its own names "
-                            "(with {{source}} or {{data_date}}), or set destination.if_exists",
-                            output->path, whose);
+        return error_failed(
+            error,
+            "%s is in the way: %s. Move it away, give each delivery its own names "
+            "(with {{source}}, {{data_date}} or {{now|YmdHis}}), or set destination.if_exists",
+            output->path, whose);
     }
     output->action = run->job->if_exists == IF_EXISTS_SKIP ? ACTION_SKIP : ACTION_REPLACE;
     g_clear_pointer(&output->old_sha256, g_free);
@@ -125,6 +142,18 @@ static bool announces_change(const Delivery *delivery, const Output *output) {
     return false;
 }
 
+/* The input, if any, that has the name, size and time of the file found. */
+static const Input *input_like(const Delivery *delivery, const Probe *found) {
+    FOR_EACH (Input, input, delivery->inputs) {
+        const char *slash = strrchr(input->path, '/');
+        if (info_agrees(input->info, found->info) &&
+            g_str_has_suffix(found->path, slash != NULL ? slash : input->path)) {
+            return input;
+        }
+    }
+    return NULL;
+}
+
 static bool decide(Run *run, const Delivery *delivery, const Probe *found, GError **error) {
     Output *output = found->subject;
     if (found->presence == PRESENCE_PRESENT && found->info.kind != STORE_FILE) {
@@ -132,6 +161,14 @@ static bool decide(Run *run, const Delivery *delivery, const Probe *found, GErro
                             "%s is in the way, and is not a file. To write into a folder, "
                             "end the destination with /",
                             output->path);
+    }
+    const Input *twin = found->presence == PRESENCE_PRESENT ? input_like(delivery, found) : NULL;
+    if (twin != NULL && strcmp(run->job->source.place, run->job->destination.place) == 0) {
+        g_autofree char *path = run_source_as_destination(run, twin->path);
+        if (strcmp(path, output->path) == 0) {
+            return error_failed(
+                error, "%s is the input itself; give the destination another folder or name", path);
+        }
     }
     Owner owner = marker_is_shareable(output) ? (Owner){0} : owner_of(run, output);
     if ((output->is_marker && !marker_fill(run, delivery, output)) ||
@@ -149,7 +186,8 @@ static bool decide(Run *run, const Delivery *delivery, const Probe *found, GErro
     bool is_same = probe_has_hash(found, output->summary.sha256.hex) && !run->is_forced &&
                    (owner.delivery == 0 || replaceable);
     if (is_same && !announces_change(delivery, output)) {
-        output->action = ACTION_ADOPT;
+        /* It may be the input under another spelling, which must then not be removed. */
+        output->action = twin != NULL && job_removes_inputs(run->job) ? ACTION_SKIP : ACTION_ADOPT;
     } else if (replaceable && is_as_left(found, &owner)) {
         aim_at(output, ACTION_REPLACE, &owner);
     } else if (found->presence == PRESENCE_HIDDEN) {

@@ -26,6 +26,7 @@ typedef struct {
     /* Of this run only. */
     bool is_listed;      /* or else only its copy is left */
     bool is_delivered;   /* in this version */
+    bool is_repeat;      /* its name has served for another input */
     bool copy_is_output; /* the copy is the output's temporary, which the stage writes */
     bool was_fetched;
 } Input;

@@ -62,8 +62,10 @@ static void check_date(Run *run, const Scan *scan, Day name_day) {
     bool was_met = g_hash_table_lookup_extended(
         run->sightings, GINT_TO_POINTER(name_day), /* NOLINT(performance-no-int-to-ptr) */
         NULL, (void **)&why_not_ready);
-    if (why_not_ready == NULL &&
-        (was_met || ledger_covers(run->ledger, run->record->id, name_day))) {
+    /* What is to be sent again must be there, however well it was delivered before. */
+    bool was_delivered = !run->is_forced && ledger_covers(run->ledger, run->record->id,
+                                                          (DayRange){name_day, name_day});
+    if (why_not_ready == NULL && (was_met || was_delivered)) {
         return;
     }
     g_autofree char *name = describe(run, name_day);

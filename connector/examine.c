@@ -62,6 +62,10 @@ void examine_intents(Run *run, GPtrArray *deliveries) {
             Probe *final = probes_add(finals, g_strdup(output->path), output, delivery);
             if (output->temporary != NULL && !output->is_direct) {
                 probes_add(temporaries, g_strdup(output->temporary), final, NULL);
+                if (output->action == ACTION_REPLACE) {
+                    workspace_suspect(run->workspace,
+                                      g_strconcat(output->temporary, STORE_ASIDE_SUFFIX, NULL));
+                }
             }
         }
     }

@@ -155,7 +155,8 @@ static const char *last_word(const char *name) {
 }
 
 bool job_key_unknown(const char *name, GError **error) {
-    g_autofree char *shown = g_strndup(name, 100);
+    /* In `{password:secret}` the value is part of the key, and must not be shown. */
+    g_autofree char *shown = g_strndup(name, MIN(strcspn(name, ": ="), 100));
     g_autofree char *nearest = NULL;
     size_t least = SIZE_MAX;
     for (const JobKey *key = JOB_KEYS; key->name != NULL; key++) {
@@ -172,6 +173,9 @@ bool job_key_unknown(const char *name, GError **error) {
                 nearest = g_steal_pointer(&known);
             }
         }
+    }
+    if (job_key_find(shown) != NULL) {
+        return error_usage(error, "%s must be followed by a colon and a space", shown);
     }
     return error_usage(error, "unknown key \"%s\"; the nearest is %s", shown, nearest);
 }

@@ -25,9 +25,10 @@ static const char SCHEMA[] =
     "CREATE INDEX delivery_by_name ON delivery(job, name_day, key);"
     "CREATE INDEX delivery_unfinished ON delivery(job) WHERE state != 0;"
 
-    /* `attempt` rows are those of a try that has not succeeded yet. */
+    /* `attempt` is an InputSet. `first_mtime_ns` is the time that a touch does not change. */
     "CREATE TABLE input(delivery INT, attempt INT, path TEXT, job INT, size INT, mtime_ns INT,"
-    "  sha256 TEXT, fate INT, copy TEXT, PRIMARY KEY(delivery, attempt, path)) WITHOUT ROWID;"
+    "  first_mtime_ns INT, sha256 TEXT, fate INT, copy TEXT,"
+    "  PRIMARY KEY(delivery, attempt, path)) WITHOUT ROWID;"
     "CREATE INDEX input_by_path ON input(job, path, attempt, delivery);"
     "CREATE INDEX input_owed ON input(job) WHERE fate IN (2, 3);"
     "CREATE INDEX input_copied ON input(job) WHERE copy IS NOT NULL;"

@@ -1,7 +1,9 @@
 #include "connector/ledger_delivery.h"
 
 /* The partial indexes of the schema, and the queries that use them, spell these out. */
-_Static_assert(DELIVERY_DONE == 0 && INPUT_OWED == 2 && INPUT_LEAVING == 3, "stored numbers");
+_Static_assert(DELIVERY_DONE == 0 && INPUT_OWED == 2 && INPUT_LEAVING == 3 && INPUTS_TRIED == 1 &&
+                   INPUTS_FORMER == 2,
+               "stored numbers");
 
 enum { LONGEST_NAME_DAYS = 53 * 7 };
 
@@ -53,8 +55,8 @@ GPtrArray *ledger_unfinished(Db *ledger, int64_t job) {
     g_autoptr(Query) query =
         db_query(ledger,
                  SELECT_DELIVERY "INDEXED BY delivery_unfinished WHERE job = ? AND state != 0"
-                                 " AND state != ? ORDER BY name_day, id",
-                 "in", job, DELIVERY_LOST);
+                                 " ORDER BY name_day, id",
+                 "i", job);
     for (Delivery *delivery; (delivery = ledger_deliveries_next(query)) != NULL;) {
         g_ptr_array_add(deliveries, delivery);
     }
@@ -69,23 +71,23 @@ Query *ledger_deliveries_query(Db *ledger, int64_t job, DayRange dates) {
                     "inn", job, dates.last, dates.first);
 }
 
-bool ledger_covers(Db *ledger, int64_t job, Day name_day) {
+bool ledger_covers(Db *ledger, int64_t job, DayRange name_days) {
     return db_number(ledger,
-                     "SELECT 1 FROM delivery WHERE job = ?1 AND name_day BETWEEN ?2 - ?3 AND ?2"
+                     "SELECT 1 FROM delivery WHERE job = ?1 AND name_day BETWEEN ?2 - ?3 AND ?4"
                      " AND last_name_day >= ?2 AND version > 0 ORDER BY name_day DESC",
-                     "inn", job, name_day, LONGEST_NAME_DAYS);
+                     "innn", job, name_days.first, LONGEST_NAME_DAYS, name_days.last);
 }
 
-static void delete_inputs(Db *ledger, int64_t delivery, bool attempt) {
-    db_run(ledger, "DELETE FROM input WHERE delivery = ? AND attempt = ?", "ib", delivery, attempt);
+static void delete_inputs(Db *ledger, int64_t delivery, InputSet set) {
+    db_run(ledger, "DELETE FROM input WHERE delivery = ? AND attempt = ?", "in", delivery, set);
 }
 
 void ledger_attempt_save(Db *ledger, int64_t job, Delivery *delivery) {
     ledger_delivery_save(ledger, job, delivery);
-    delete_inputs(ledger, delivery->id, true);
+    delete_inputs(ledger, delivery->id, INPUTS_TRIED);
     FOR_EACH (Input, input, delivery->inputs) {
-        db_run(ledger, "INSERT INTO input VALUES(?, 1, ?, ?, ?, ?, ?, ?, ?)", "itiiitnt",
-               delivery->id, input->path, job, input->info.size, input->info.mtime_ns,
+        db_run(ledger, "INSERT INTO input VALUES(?1, 1, ?2, ?3, ?4, ?5, ?5, ?6, ?7, ?8)",
+               "itiiitnt", delivery->id, input->path, job, input->info.size, input->info.mtime_ns,
                input->sha256.hex, input->fate, input->copy);
     }
 }
@@ -94,17 +96,21 @@ void ledger_attempt_finish(Db *ledger, int64_t job, Delivery *delivery, bool owe
     bool owed =
         owe_inputs && !db_number(ledger, "SELECT 1 FROM output WHERE delivery = ? AND skipped", "i",
                                  delivery->id);
-    delete_inputs(ledger, delivery->id, false);
+    db_run(ledger,
+           "UPDATE OR REPLACE input SET attempt = 2, fate = 0 WHERE delivery = ?1 AND attempt = 0"
+           " AND path NOT IN (SELECT path FROM input WHERE delivery = ?1 AND attempt = 1)",
+           "i", delivery->id);
+    delete_inputs(ledger, delivery->id, INPUTS_SENT);
     db_run(ledger,
            "UPDATE input SET attempt = 0, copy = NULL, fate = iif(fate = ?1, fate, ?2)"
-           " WHERE delivery = ?3",
+           " WHERE delivery = ?3 AND attempt = 1",
            "nni", INPUT_CONSUMED, owed ? INPUT_OWED : INPUT_STAYS, delivery->id);
     delivery->state = DELIVERY_DONE;
     ledger_delivery_save(ledger, job, delivery);
 }
 
 void ledger_attempt_drop(Db *ledger, int64_t job, Delivery *delivery) {
-    delete_inputs(ledger, delivery->id, true);
+    delete_inputs(ledger, delivery->id, INPUTS_TRIED);
     delivery->state = DELIVERY_DONE;
     ledger_delivery_save(ledger, job, delivery);
     db_run(ledger,
@@ -113,7 +119,7 @@ void ledger_attempt_drop(Db *ledger, int64_t job, Delivery *delivery) {
            "i", delivery->id);
 }
 
-GPtrArray *ledger_inputs(Db *ledger, int64_t delivery, bool attempt) {
+GPtrArray *ledger_inputs(Db *ledger, int64_t delivery, InputSet set) {
     GPtrArray *inputs = g_ptr_array_new_with_free_func(input_free);
     if (delivery == 0) {
         return inputs;
@@ -121,7 +127,7 @@ GPtrArray *ledger_inputs(Db *ledger, int64_t delivery, bool attempt) {
     g_autoptr(Query) query = db_query(ledger,
                                       "SELECT path, size, mtime_ns, sha256, fate, copy FROM input"
                                       " WHERE delivery = ? AND attempt = ? ORDER BY path",
-                                      "ib", delivery, attempt);
+                                      "in", delivery, set);
     for (Input row = {0}; query_next(query, "tiihnt", &row.path, &row.info.size, &row.info.mtime_ns,
                                      &row.sha256, &row.fate, &row.copy);) {
         g_ptr_array_add(inputs, g_memdup2(&row, sizeof row));
@@ -129,26 +135,37 @@ GPtrArray *ledger_inputs(Db *ledger, int64_t delivery, bool attempt) {
     return inputs;
 }
 
-InputRecord ledger_input(Db *ledger, int64_t job, const char *path, bool attempt) {
+InputRecord ledger_input(Db *ledger, int64_t job, const char *path, InputSet set) {
     InputRecord record = {0};
     g_autoptr(Query) query =
         db_query(ledger,
-                 "SELECT id, state, name_day, last_name_day, run_day, data_date, size, mtime_ns,"
-                 " sha256, fate FROM input JOIN delivery ON id = delivery"
+                 "SELECT id, state, key != '', name_day, last_name_day, run_day, data_date, size,"
+                 " mtime_ns, sha256, fate FROM input JOIN delivery ON id = delivery"
                  " WHERE input.job = ? AND path = ? AND attempt = ? ORDER BY delivery DESC",
-                 "itb", job, path, attempt);
-    query_next(query, "innnnniihn", &record.delivery, &record.state, &record.name_days.first,
-               &record.name_days.last, &record.run_day, &record.data_date, &record.info.size,
-               &record.info.mtime_ns, &record.sha256, &record.fate);
+                 "itn", job, path, set);
+    query_next(query, "inbnnnniihn", &record.delivery, &record.state, &record.is_alone,
+               &record.name_days.first, &record.name_days.last, &record.run_day, &record.data_date,
+               &record.info.size, &record.info.mtime_ns, &record.sha256, &record.fate);
     return record;
 }
 
-void ledger_input_update(Db *ledger, int64_t delivery, const char *path, StoreInfo info,
-                         InputFate fate) {
+void ledger_input_update(Db *ledger, int64_t delivery, InputSet set, const char *path,
+                         StoreInfo info, InputFate fate) {
     db_run(ledger,
            "UPDATE input SET size = ?, mtime_ns = ?, fate = ?"
-           " WHERE delivery = ? AND attempt = 0 AND path = ?",
-           "iinit", info.size, info.mtime_ns, fate, delivery, path);
+           " WHERE delivery = ? AND attempt = ? AND path = ?",
+           "iinint", info.size, info.mtime_ns, fate, delivery, set, path);
+}
+
+void ledger_inputs_rebase(Db *ledger, int64_t job, const char *removed, const char *added) {
+    db_run(ledger,
+           "UPDATE OR REPLACE input SET path = ?3 || substr(path, length(?2) + 1)"
+           " WHERE job = ?1 AND substr(path, 1, length(?2)) = ?2",
+           "itt", job, removed, added);
+    db_run(ledger,
+           "UPDATE delivery SET key = ?3 || substr(key, length(?2) + 1)"
+           " WHERE job = ?1 AND key != '' AND substr(key, 1, length(?2)) = ?2",
+           "itt", job, removed, added);
 }
 
 bool ledger_has_newer_input(Db *ledger, int64_t job, DayRange name_days, const char *path,
@@ -156,7 +173,7 @@ bool ledger_has_newer_input(Db *ledger, int64_t job, DayRange name_days, const c
     return db_number(ledger,
                      "SELECT 1 FROM delivery CROSS JOIN input ON id = delivery"
                      " WHERE delivery.job = ?1 AND name_day BETWEEN ?2 AND ?3 AND attempt = 0"
-                     " AND path != ?4 AND (mtime_ns, path) > (?5, ?4)",
+                     " AND path != ?4 AND (first_mtime_ns, path) > (?5, ?4)",
                      "innti", job, name_days.first, name_days.last, path, mtime_ns);
 }
 
@@ -167,7 +184,7 @@ bool ledger_has_lost_input(Db *ledger, int64_t delivery) {
 
 bool ledger_has_same_inputs(Db *ledger, int64_t later, int64_t earlier) {
     return !db_number(ledger,
-                      "SELECT 1 FROM input WHERE delivery = ?"
+                      "SELECT 1 FROM input WHERE delivery = ? AND attempt < 2"
                       " AND path NOT IN (SELECT path FROM input WHERE delivery = ?)",
                       "ii", earlier, later);
 }

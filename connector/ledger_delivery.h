@@ -4,17 +4,24 @@
 #include "connector/db.h"
 #include "connector/delivery.h"
 
+typedef enum {
+    INPUTS_SENT,   /* of the delivered version */
+    INPUTS_TRIED,  /* of an attempt that has not succeeded yet */
+    INPUTS_FORMER, /* delivered once, and since replaced by others */
+    INPUT_SET_COUNT
+} InputSet;
+
 /* NULL if there is none. */
 Delivery *ledger_delivery(Db *ledger, int64_t id);
 /* The id of the latest delivery with this identity, or 0. */
 int64_t ledger_delivery_id(Db *ledger, int64_t job, Day name_day, const char *key);
-/* Those that a run should try again, oldest first. */
+/* Those that are not done, oldest first. */
 GPtrArray *ledger_unfinished(Db *ledger, int64_t job);
 /* Steps through the deliveries that stand for one of these data dates, by date. */
 Query *ledger_deliveries_query(Db *ledger, int64_t job, DayRange dates);
 Delivery *ledger_deliveries_next(Query *query);
-/* Whether something has been delivered for this name date. */
-bool ledger_covers(Db *ledger, int64_t job, Day name_day);
+/* Whether something has been delivered for one of these name dates. */
+bool ledger_covers(Db *ledger, int64_t job, DayRange name_days);
 
 /* Saves the delivery's own fields, and gives it an id. */
 void ledger_delivery_save(Db *ledger, int64_t job, Delivery *self);
@@ -26,13 +33,13 @@ void ledger_attempt_finish(Db *ledger, int64_t job, Delivery *delivery, bool owe
 /* Forgets the attempt, and the whole delivery if it has never published anything. */
 void ledger_attempt_drop(Db *ledger, int64_t job, Delivery *delivery);
 
-/* The Inputs of the attempt, or of the delivered version. */
-GPtrArray *ledger_inputs(Db *ledger, int64_t delivery, bool attempt);
+GPtrArray *ledger_inputs(Db *ledger, int64_t delivery, InputSet set);
 
 /* An input as it was last recorded, and its delivery. */
 typedef struct {
     int64_t delivery; /* 0 if there is no record */
     DeliveryState state;
+    bool is_alone; /* its delivery is for this input, not for what a date brings */
     DayRange name_days;
     Day run_day;
     Day data_date;
@@ -41,10 +48,11 @@ typedef struct {
     InputFate fate;
 } InputRecord;
 
-InputRecord ledger_input(Db *ledger, int64_t job, const char *path, bool attempt);
-/* Changes a delivered input. */
-void ledger_input_update(Db *ledger, int64_t delivery, const char *path, StoreInfo info,
-                         InputFate fate);
+InputRecord ledger_input(Db *ledger, int64_t job, const char *path, InputSet set);
+void ledger_input_update(Db *ledger, int64_t delivery, InputSet set, const char *path,
+                         StoreInfo info, InputFate fate);
+/* Follows a source whose fixed folder has moved down by `removed`, or up by `added`. */
+void ledger_inputs_rebase(Db *ledger, int64_t job, const char *removed, const char *added);
 /* Whether a file newer than this one, under another name, has been delivered for `name_days`. */
 bool ledger_has_newer_input(Db *ledger, int64_t job, DayRange name_days, const char *path,
                             int64_t mtime_ns);

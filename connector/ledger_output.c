@@ -42,19 +42,16 @@ bool ledger_is_output(Db *ledger, int64_t job, const char *place, const char *pa
     return ledger_owner(ledger, place, path).job == job && job != 0;
 }
 
-void ledger_outputs_leave(Db *ledger, int64_t job, const char *place) {
+void ledger_outputs_rebase(Db *ledger, int64_t job, const char *old_folder, const char *place,
+                           const char *folder) {
     db_run(ledger,
-           "UPDATE delivery SET state = ?1 WHERE job = ?2"
-           " AND id IN (SELECT delivery FROM step WHERE place != ?3)",
-           "nit", DELIVERY_STARTED, job, place);
-    db_run(ledger,
-           "DELETE FROM step WHERE delivery IN (SELECT id FROM delivery WHERE job = ?)"
-           " AND place != ?",
+           "UPDATE step SET place = ?2 WHERE delivery IN (SELECT id FROM delivery WHERE job = ?1)",
            "it", job, place);
     db_run(ledger,
-           "DELETE FROM output WHERE delivery IN (SELECT id FROM delivery WHERE job = ?)"
-           " AND place != ?",
-           "it", job, place);
+           "UPDATE OR REPLACE output SET place = ?2, path = ?4 || substr(path, length(?3) + 1)"
+           " WHERE delivery IN (SELECT id FROM delivery WHERE job = ?1)"
+           " AND substr(path, 1, length(?3)) = ?3",
+           "ittt", job, place, old_folder, folder);
 }
 
 void ledger_step_save(Db *ledger, int64_t delivery, const char *place, const Output *output) {

@@ -23,8 +23,10 @@ Owner ledger_owner(Db *ledger, const char *place, const char *path);
 bool ledger_is_shared(Db *ledger, const char *place, const char *path, int64_t delivery);
 /* Whether the file at this path is, or is about to be, an output of the job. */
 bool ledger_is_output(Db *ledger, int64_t job, const char *place, const char *path);
-/* Forgets where the job has published, and what it meant to, except at `place`. */
-void ledger_outputs_leave(Db *ledger, int64_t job, const char *place);
+/* Takes what the job has published below `old_folder` to have gone to `folder` at `place`. What is
+ * unchanged is then not sent again, and nothing at the old destination is touched. */
+void ledger_outputs_rebase(Db *ledger, int64_t job, const char *old_folder, const char *place,
+                           const char *folder);
 
 void ledger_step_save(Db *ledger, int64_t delivery, const char *place, const Output *output);
 /* Adds the intent's steps to the delivery's outputs. */

@@ -5,18 +5,29 @@
 #include <string.h>
 #include <sys/stat.h>
 
-bool lineup_starts_anew(const Run *run, int64_t id, GPtrArray *group) {
-    bool has_new_input = false;
-    FOR_EACH (Arrival, arrival, group) {
-        has_new_input |= arrival->is_new_input;
-    }
-    for (int attempt = 0; attempt <= 1 && has_new_input; attempt++) {
-        g_autoptr(GPtrArray) inputs = ledger_inputs(run->ledger, id, attempt);
-        FOR_EACH (Input, input, inputs) {
-            has_new_input &= input->fate >= INPUT_LEAVING;
+static bool are_all_taken(const Run *run, int64_t id) {
+    g_autoptr(GPtrArray) attempt = ledger_inputs(run->ledger, id, INPUTS_TRIED);
+    g_autoptr(GPtrArray) sent = ledger_inputs(run->ledger, id, INPUTS_SENT);
+    FOR_EACH (Input, input, sent) {
+        if (input->fate < INPUT_LEAVING) {
+            return false;
         }
     }
-    return has_new_input;
+    return attempt->len == 0 && sent->len > 0;
+}
+
+bool lineup_starts_anew(const Run *run, int64_t id, GPtrArray *group) {
+    bool merges = job_merges_inputs(run->job);
+    bool has_new_input = false;
+    FOR_EACH (Arrival, arrival, group) {
+        /* A pretended day can be one that is long done with. */
+        if (arrival->delivery > id && !arrival->is_delivered) {
+            return true;
+        }
+        has_new_input |=
+            arrival->is_new_input || (merges && arrival->delivery != id && !arrival->is_delivered);
+    }
+    return has_new_input && (!merges || are_all_taken(run, id));
 }
 
 /* A run that was killed has recorded no hash, and then the size has to tell. */
@@ -38,9 +49,10 @@ typedef struct {
     Delivery *delivery;
     GHashTable *inputs; /* by path */
     bool has_listed;
-    bool has_newcomer; /* a listed input that the delivery has not had before */
-    char *gone;        /* an input without which the delivery would lose rows */
-    char *dropped;     /* one that was never delivered, and that cannot be any more */
+    bool has_change;
+    bool has_newcomer;    /* a listed input that the delivery has not had before */
+    char *gone;           /* an input without which the delivery would lose rows */
+    const Input *dropped; /* one that was never delivered, and that cannot be any more */
 } Roll;
 
 static Input *add_input(Roll *self, const char *path, StoreInfo info) {
@@ -62,7 +74,7 @@ static void take_unlisted(Roll *self, Input *tried) {
         g_hash_table_remove_all(self->inputs);
         g_ptr_array_set_size(self->delivery->inputs, 0);
     } else if (!has_whole_copy(tried) || (tried->fate == INPUT_REJECTED && self->has_listed)) {
-        self->dropped = tried->path;
+        self->dropped = tried;
         return;
     } else if (self->has_newcomer && tried->fate != INPUT_CONSUMED) {
         /* The newcomer may be its replacement, or one more part: either guess can be wrong. */
@@ -104,45 +116,76 @@ static int compare_inputs(const void *a, const void *b) {
     return strcmp((*(Input *const *)a)->path, (*(Input *const *)b)->path);
 }
 
+/* Rows are given up only by someone who has been told so, and who names that one date. */
+static bool may_lose_rows(const Run *run, const Delivery *delivery) {
+    return run->options->mark_done ||
+           (run->is_forced && run->options->has_dates && run->dates.first == run->dates.last &&
+            delivery->state == DELIVERY_FAILED);
+}
+
+static Lineup judge_gone(const Roll *self) {
+    Run *run = self->run;
+    Delivery *delivery = self->delivery;
+    g_autofree char *path = endpoint_path(&run->job->source, self->gone);
+    if (!self->has_change && !run->is_forced) {
+        return LINEUP_WITHDRAWN;
+    }
+    if (may_lose_rows(run, delivery)) {
+        report_warning(&run->report, delivery, "going on without the rows of %s", path);
+        return LINEUP_READY;
+    }
+    g_clear_error(&delivery->error);
+    error_failed(&delivery->error,
+                 "the earlier input %s is gone, and delivering this date again would lose its "
+                 "rows. Put it back, or deliver without it: --date %s --force",
+                 path, day_text(delivery->data_date).text);
+    return LINEUP_REFUSED;
+}
+
 static Lineup judge(const Roll *self) {
     Run *run = self->run;
     Delivery *delivery = self->delivery;
     bool is_loss = self->dropped != NULL && delivery->state != DELIVERY_WAITING;
-    g_autofree char *dropped = is_loss ? endpoint_path(&run->job->source, self->dropped) : NULL;
+    if (delivery->inputs->len == 0 && !is_loss) {
+        return LINEUP_WITHDRAWN;
+    }
+    Lineup lineup =
+        self->gone != NULL && delivery->inputs->len > 0 ? judge_gone(self) : LINEUP_READY;
+    if (!is_loss || lineup != LINEUP_READY || run->options->mark_done) {
+        return lineup;
+    }
+    g_autofree char *path = endpoint_path(&run->job->source, self->dropped->path);
+    GError *loss = NULL;
+    error_failed(&loss, "%s was removed or overwritten before it could be delivered", path);
     if (delivery->inputs->len == 0) {
-        if (!is_loss || run->options->mark_done) {
-            return LINEUP_WITHDRAWN;
-        }
+        error_add_hint(loss, "It is tried again only if it comes back");
         delivery->state = DELIVERY_LOST;
-        error_failed(&delivery->error,
-                     "%s was removed or overwritten before it could be delivered. It is tried "
-                     "again only if it comes back",
-                     dropped);
+        delivery->error = loss;
         return LINEUP_REFUSED;
     }
-    if (self->gone != NULL && !run->is_forced && !run->options->mark_done) {
-        g_autofree char *path = endpoint_path(&run->job->source, self->gone);
-        g_clear_error(&delivery->error);
-        error_failed(
-            &delivery->error,
-            "the inputs of this date have changed, but the earlier input %s is gone, and "
-            "its rows would be lost. Put it back, or deliver without it: --date %s --force",
-            path, day_text(delivery->data_date).text);
-        return LINEUP_REFUSED;
-    }
-    if (is_loss) {
-        report_warning(&run->report, delivery, "%s was withdrawn; going on without it", dropped);
+    if (self->dropped->fate == INPUT_REJECTED) {
+        report_warning(&run->report, delivery, "%s was withdrawn; going on without it", path);
+        g_error_free(loss);
+    } else {
+        run_fail(run, loss);
     }
     return LINEUP_READY;
 }
 
 Lineup lineup_inputs(Run *run, Delivery *delivery, GPtrArray *group) {
-    g_autoptr(GPtrArray) sent = ledger_inputs(run->ledger, delivery->id, false);
-    g_autoptr(GPtrArray) attempt = ledger_inputs(run->ledger, delivery->id, true);
+    g_autoptr(GPtrArray) sent = ledger_inputs(run->ledger, delivery->id, INPUTS_SENT);
+    g_autoptr(GPtrArray) attempt = ledger_inputs(run->ledger, delivery->id, INPUTS_TRIED);
     g_autoptr(GHashTable) inputs = g_hash_table_new(g_str_hash, g_str_equal);
-    Roll self = {run, delivery, inputs, group->len > 0, has_newcomer(group, sent, attempt)};
+    Roll self = {run, delivery, inputs, .has_change = attempt->len > 0,
+                 .has_newcomer = has_newcomer(group, sent, attempt)};
     FOR_EACH (Arrival, arrival, group) {
+        if (arrival->is_delivered && arrival->delivery != delivery->id) {
+            continue; /* put back, after an earlier delivery of this date took it */
+        }
+        self.has_change |= !arrival->is_delivered;
         Input *input = add_input(&self, arrival->path, arrival->info);
+        input->is_repeat = arrival->is_new_input || (arrival->delivery != 0 &&
+                                                     !matcher_is_dated(run->job->schedule.matcher));
         input->is_listed = true;
         input->is_delivered = arrival->is_delivered;
         if (arrival->is_young && delivery->error == NULL) {
@@ -150,6 +193,7 @@ Lineup lineup_inputs(Run *run, Delivery *delivery, GPtrArray *group) {
                         "%s%s is still changing", run->job->source.folder, arrival->path);
         }
     }
+    self.has_listed = delivery->inputs->len > 0;
     take_tried(&self, attempt);
     FOR_EACH (Input, input, sent) {
         if (run->job->pick == PICK_ALL && !g_hash_table_contains(inputs, input->path)) {

@@ -20,30 +20,47 @@ static bool is_newer(const Arrival *a, const Arrival *b) {
                                                 : strcmp(a->path, b->path) > 0;
 }
 
-/* The Arrivals from `first` that make one delivery; `end` gets the index after them. */
-static GPtrArray *next_group(const Run *run, GPtrArray *arrivals, size_t first, size_t *end) {
-    const Job *job = run->job;
-    Arrival **all = (Arrival **)arrivals->pdata;
-    /* Versions that were passed over have no record, and so would look new every day. */
-    bool across_days = job->pick == PICK_NEWEST && !matcher_is_dated(job->schedule.matcher);
-    GPtrArray *group = g_ptr_array_new();
-    g_ptr_array_add(group, all[first]);
-    for (*end = first + 1;
-         *end < arrivals->len && !job_delivers_each_input(job) &&
-         (across_days || all[*end]->name_days.first == all[first]->name_days.first);
-         ++*end) {
-        if (job->pick == PICK_ALL) {
-            g_ptr_array_add(group, all[*end]);
-        } else if (is_newer(all[*end], group->pdata[0])) {
-            group->pdata[0] = all[*end];
+/* The newest that has not been delivered, unless a newer one has. */
+static void pick_newest(const Run *run, GPtrArray *group, bool across_days) {
+    Arrival *newest[2] = {NULL, NULL}; /* by `is_delivered` */
+    FOR_EACH (Arrival, arrival, group) {
+        Arrival **best = &newest[arrival->is_delivered];
+        bool is_later =
+            *best != NULL && arrival->is_delivered && arrival->delivery != (*best)->delivery;
+        if (*best == NULL ||
+            (is_later ? arrival->delivery > (*best)->delivery : is_newer(arrival, *best))) {
+            *best = arrival;
         }
     }
-    const Arrival *chosen = group->pdata[0];
-    if (job->pick == PICK_NEWEST && !chosen->is_delivered &&
+    Arrival *chosen = newest[false];
+    if (chosen == NULL ||
         ledger_has_newer_input(run->ledger, run->record->id,
                                across_days ? (DayRange){DAY_MIN, DAY_MAX} : chosen->name_days,
                                chosen->path, chosen->info.mtime_ns)) {
-        g_ptr_array_set_size(group, 0);
+        chosen = newest[true];
+    }
+    g_ptr_array_set_size(group, 0);
+    if (chosen != NULL) {
+        g_ptr_array_add(group, chosen);
+    }
+}
+
+/* The Arrivals from `first` that make one delivery; `end` gets the index after them. */
+static GPtrArray *next_group(const Run *run, GPtrArray *arrivals, size_t first, size_t *end) {
+    Arrival **all = (Arrival **)arrivals->pdata;
+    bool picks = run->job->pick == PICK_NEWEST && !all[first]->is_alone;
+    /* Versions that were passed over have no record, and so would look new every day. */
+    bool across_days = picks && !matcher_is_dated(run->job->schedule.matcher);
+    GPtrArray *group = g_ptr_array_new();
+    g_ptr_array_add(group, all[first]);
+    for (*end = first + 1;
+         *end < arrivals->len && !all[first]->is_alone && !all[*end]->is_alone &&
+         (across_days || all[*end]->name_days.first == all[first]->name_days.first);
+         ++*end) {
+        g_ptr_array_add(group, all[*end]);
+    }
+    if (picks) {
+        pick_newest(run, group, across_days);
     }
     return group;
 }
@@ -103,7 +120,7 @@ static void plan_delivery(Planner *self, Delivery *delivery, GPtrArray *group) {
 
 static Delivery *delivery_for(const Run *run, GPtrArray *group) {
     const Arrival *first = group->pdata[0];
-    const char *key = job_delivers_each_input(run->job) ? first->path : "";
+    const char *key = first->is_alone ? first->path : "";
     int64_t id = ledger_delivery_id(run->ledger, run->record->id, first->name_days.first, key);
     Delivery *delivery =
         id != 0 && !lineup_starts_anew(run, id, group) ? ledger_delivery(run->ledger, id) : NULL;
@@ -112,8 +129,10 @@ static Delivery *delivery_for(const Run *run, GPtrArray *group) {
         delivery->key = g_strdup(key);
         delivery->name_days = first->name_days;
         delivery->run_day = first->run_day;
-        delivery->data_date = first->data_date;
         delivery->first_tried_s = clock_now_s();
+    }
+    if (delivery->version == 0 || run->is_forced) {
+        delivery->data_date = first->data_date;
     }
     return delivery;
 }
@@ -148,10 +167,26 @@ static void strike_unfinished(Planner *self, Delivery *delivery, GPtrArray *grou
     delivery_free(delivery);
 }
 
+/* Whether an edit of the job has given the inputs of an unpublished delivery to others. */
+static bool is_regrouped(const Delivery *delivery, GPtrArray *arrivals) {
+    bool was_alone = delivery->key[0] != '\0';
+    if (delivery->version > 0 || delivery_has_intent(delivery)) {
+        return false;
+    }
+    FOR_EACH (Arrival, arrival, arrivals) {
+        if (arrival->delivery == delivery->id && arrival->is_alone != was_alone &&
+            arrival->name_days.first == delivery->name_days.first) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Unfinished deliveries with nothing in the listing go first: they are the older versions. */
 static void plan_unlisted(Planner *self, GPtrArray *unfinished, GPtrArray *arrivals) {
     FOR_EACH (Delivery, delivery, unfinished) {
-        if (run_has_date(self->run, delivery->data_date, delivery->name_days)) {
+        if (run_has_date(self->run, delivery->data_date, delivery->name_days) &&
+            (delivery->state != DELIVERY_LOST || self->run->options->mark_done)) {
             g_hash_table_add(self->unfinished, &delivery->id);
         }
     }
@@ -163,7 +198,10 @@ static void plan_unlisted(Planner *self, GPtrArray *unfinished, GPtrArray *arriv
         Delivery *delivery = g_hash_table_contains(self->unfinished, &listed->id)
                                  ? ledger_delivery(self->run->ledger, listed->id)
                                  : NULL;
-        if (delivery != NULL) {
+        if (delivery != NULL && is_regrouped(delivery, arrivals)) {
+            drop_attempt(self->run, delivery);
+            delivery_free(delivery);
+        } else if (delivery != NULL) {
             plan_delivery(self, delivery, nothing);
         }
     }

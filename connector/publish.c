@@ -252,7 +252,7 @@ static GPtrArray *load_intents(Run *run) {
             run_has_date(run, delivery->data_date, delivery->name_days)) {
             unfinished->pdata[i] = NULL;
             g_ptr_array_extend_and_steal(delivery->inputs,
-                                         ledger_inputs(run->ledger, delivery->id, true));
+                                         ledger_inputs(run->ledger, delivery->id, INPUTS_TRIED));
             ledger_steps_load(run->ledger, delivery);
             g_ptr_array_add(intents, delivery);
         }

@@ -244,12 +244,15 @@ void report_put_json(Report *self, FILE *out) {
 void report_finish(Report *self) {
     g_autofree char *about = subject(self, DAY_NONE);
     if (self->left_behind > 0) {
-        console_note("%sleft %s alone, from before the days that a run covers. To deliver them, "
-                     "use --from and --to, or set source.since",
-                     about, text_count(self->left_behind, "older file").text);
+        console_note("%smatches from before the days that a run covers were left alone (%" PRId64
+                     "). To deliver them, use --from and --to, or set source.since",
+                     about, self->left_behind);
     }
     if (self->as_json) {
         report_put_json(self, stdout);
+        return;
+    }
+    if (self->is_usage_error) {
         return;
     }
     g_autoptr(GString) line = g_string_new("");

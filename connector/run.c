@@ -28,9 +28,38 @@ static bool check_url(const Run *run, char **recorded, const Endpoint *endpoint,
     return true;
 }
 
+/* The endpoint that a recorded URL stands for. */
+static Endpoint recorded_endpoint(char *url, bool wildcards) {
+    Endpoint endpoint = {url};
+    endpoint_parse(&endpoint, "/", wildcards, NULL);
+    return endpoint;
+}
+
+/* Keeps what has been delivered recognisable under the new URLs. */
+static void follow_changes(const Run *run, char *old_source, char *old_destination) {
+    const Job *job = run->job;
+    Endpoint from = recorded_endpoint(old_source, true);
+    Endpoint to = recorded_endpoint(old_destination, false);
+    /* With the same pattern in another folder, it is the files that have moved. */
+    if (g_strcmp0(from.pattern, job->source.pattern) != 0) {
+        const char *folder = job->source.folder;
+        if (g_str_has_prefix(from.folder, folder)) {
+            ledger_inputs_rebase(run->ledger, run->record->id, "", from.folder + strlen(folder));
+        } else if (g_str_has_prefix(folder, from.folder)) {
+            ledger_inputs_rebase(run->ledger, run->record->id, folder + strlen(from.folder), "");
+        }
+    }
+    ledger_outputs_rebase(run->ledger, run->record->id, to.folder, job->destination.place,
+                          job->destination.folder);
+    endpoint_clear(&from);
+    endpoint_clear(&to);
+}
+
 static bool enrol_job(Run *run, GError **error) {
     const Job *job = run->job;
     JobRecord *record = run->record = ledger_job(run->ledger, job->name);
+    g_autofree char *old_source = g_strdup(record->source);
+    g_autofree char *old_destination = g_strdup(record->destination);
     if (!db_check(run->ledger, error) || !check_url(run, &record->source, &job->source, error) ||
         !check_url(run, &record->destination, &job->destination, error)) {
         g_clear_pointer(&run->record, job_record_free);
@@ -41,7 +70,11 @@ static bool enrol_job(Run *run, GError **error) {
     record->offset = job->schedule.offset;
     record->weekdays = job->schedule.weekdays;
     record->due_s = job->schedule.due_s;
-    bool is_first = record->first_day == DAY_NONE && !run->options->has_dates;
+    /* A first run that pretended to be in the future must not bar the days until then. */
+    bool is_first =
+        !run->options->has_dates &&
+        (record->first_day == DAY_NONE ||
+         record->first_day > MAX(run->today, day_at(clock_now_s(), job->schedule.zone)));
     if (is_first) {
         record->first_day = run->today;
     }
@@ -50,8 +83,8 @@ static bool enrol_job(Run *run, GError **error) {
     }
     db_begin(run->ledger);
     ledger_job_save(run->ledger, record);
-    if (run->options->accept_changes) {
-        ledger_outputs_leave(run->ledger, record->id, job->destination.place);
+    if (run->options->accept_changes && old_source != NULL) {
+        follow_changes(run, old_source, old_destination);
     }
     run->ledger_failed = !db_commit(run->ledger, error);
     return !run->ledger_failed;
@@ -85,6 +118,7 @@ static void work(Run *run) {
         run->is_halted |= run->options->mark_done;
     }
 
+    run_resolve_folders(run);
     g_autofree char *expected = due_expected_name(run);
     g_auto(Scan) scan = {run->job, run->source, run->today, expected};
     if (!run->is_halted && plan_and_deliver(run, &scan)) {
@@ -118,12 +152,31 @@ static void record_result(Run *run) {
     run_commit(run, NULL);
 }
 
+/* Opens only what it takes to record the result of a job that has run before. */
+static void refuse_run(Run *run, const GError *cause) {
+    report_error(&run->report, cause);
+    run->report.is_usage_error = true;
+    const RunOptions *options = run->options;
+    g_autofree char *folder = workspace_folder(options->state, run->job->name);
+    if (!options->dry_run && g_file_test(folder, G_FILE_TEST_IS_DIR) &&
+        (run->ledger = ledger_open(options->state, true, NULL)) != NULL &&
+        (run->workspace = workspace_open(options->state, run->job->name, "", NULL)) != NULL) {
+        g_autoptr(JobRecord) record = ledger_job(run->ledger, run->job->name);
+        run->record = record->id != 0 ? g_steal_pointer(&record) : NULL;
+    }
+}
+
 ExitCode run_job(const Job *job, const RunOptions *options) {
     g_autoptr(GHashTable) sightings = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    Run run = {job, options, .is_forced = options->force, .sightings = sightings};
+    g_autoptr(GHashTable) versions =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    Run run = {job, options, .versions = versions, .is_forced = options->force,
+               .sightings = sightings};
     report_init(&run.report, job, options->json, options->dry_run);
     GError *error = NULL;
-    if (open_run(&run, &error)) {
+    if (options->job_error != NULL) {
+        refuse_run(&run, options->job_error);
+    } else if (open_run(&run, &error)) {
         work(&run);
     } else {
         run_fail(&run, error);
@@ -142,6 +195,8 @@ ExitCode run_job(const Job *job, const RunOptions *options) {
     report_finish(&run.report);
     ExitCode code = report_exit_code(&run.report);
     report_clear(&run.report);
+    g_free(run.real_source);
+    g_free(run.real_destination);
     job_record_free(run.record);
     db_close(run.ledger);
     workspace_close(run.workspace);

@@ -14,6 +14,7 @@ typedef struct {
     bool mark_done;
     bool accept_changes;
     bool json;
+    const GError *job_error; /* why the job cannot run; it is only reported, recorded and alerted */
     Store *(*open_store)(const Endpoint *endpoint);
 } RunOptions;
 

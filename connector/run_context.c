@@ -2,6 +2,8 @@
 
 #include "transport/local_store.h"
 
+#include <string.h>
+
 Store *run_destination(Run *self) {
     if (self->destination == NULL) {
         self->destination = self->options->open_store(&self->job->destination);
@@ -14,6 +16,29 @@ Store *run_staging(Run *self, bool direct) {
         self->scratch = local_store_new(0600);
     }
     return direct ? self->scratch : run_destination(self);
+}
+
+static char *real_folder(Store *store, const char *folder) {
+    g_autofree char *path = store_real_path(store, *folder != '\0' ? folder : ".");
+    return path != NULL ? g_strconcat(path, g_str_has_suffix(path, "/") ? "" : "/", NULL) : NULL;
+}
+
+void run_resolve_folders(Run *self) {
+    const Job *job = self->job;
+    if (strcmp(job->source.place, job->destination.place) == 0) {
+        self->real_source = real_folder(self->source, job->source.folder);
+        self->real_destination = real_folder(self->source, job->destination.folder);
+    }
+}
+
+char *run_source_as_destination(const Run *self, const char *relative) {
+    if (self->real_source != NULL && self->real_destination != NULL) {
+        g_autofree char *real = g_strconcat(self->real_source, relative, NULL);
+        if (g_str_has_prefix(real, self->real_destination)) {
+            return endpoint_path(&self->job->destination, real + strlen(self->real_destination));
+        }
+    }
+    return endpoint_path(&self->job->source, relative);
 }
 
 bool run_has_date(const Run *self, Day data_date, DayRange name_days) {
@@ -76,8 +101,9 @@ static void note_sighting(Run *self, const Delivery *delivery) {
         void *key = GINT_TO_POINTER(day); /* NOLINT(performance-no-int-to-ptr) */
         if (g_hash_table_lookup(self->sightings, key) == NULL) {
             g_hash_table_insert(self->sightings, key,
-                                delivery_is_waiting(delivery) ? g_strdup(delivery->error->message)
-                                                              : NULL);
+                                delivery_is_waiting(delivery) && delivery->version == 0
+                                    ? g_strdup(delivery->error->message)
+                                    : NULL);
         }
     }
 }

@@ -25,6 +25,9 @@ typedef struct {
 
     Report report;
     Progress progress;
+    char *real_source; /* the fixed folders without links, if both ends are in one place */
+    char *real_destination;
+    GHashTable *versions;  /* remembers answers for claim.c */
     GHashTable *sightings; /* for each name date met: why it is not ready, or NULL if it is */
     bool is_forced;        /* unless --force has been used up on an intent */
     bool is_halted;        /* later work would fail as the last did */
@@ -35,6 +38,11 @@ typedef struct {
 Store *run_destination(Run *self);
 /* The store that holds outputs until they are published. */
 Store *run_staging(Run *self, bool direct);
+
+/* Where both ends are in one place, finds out whether they spell one folder in two ways. */
+void run_resolve_folders(Run *self);
+/* The path of an input as the destination would spell it. The caller frees it. */
+char *run_source_as_destination(const Run *self, const char *relative);
 
 /* Whether a delivery or file of these days is among the dates asked for, if any are. */
 bool run_has_date(const Run *self, Day data_date, DayRange name_days);

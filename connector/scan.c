@@ -63,7 +63,7 @@ static bool match_file(const Level *level, const char *path, StoreInfo info, Mat
     /* A name with no year stands for its last turn, and a vendor may be a day ahead of us. */
     Day latest = info.mtime_ns == STORE_UNKNOWN
                      ? scan->today
-                     : MIN(scan->today, day_at(info_mtime_s(info), schedule->zone) + 1);
+                     : MIN(scan->today, day_at(info_mtime_s(info), schedule->zone)) + 1;
     return matcher_match(schedule->matcher, path, latest, match);
 }
 

@@ -36,10 +36,17 @@ static void require_done_files(Run *run, GPtrArray *deliveries) {
     }
     probes_stat(probes, run->source);
     FOR_EACH (Probe, probe, probes) {
-        delivery_fail(probe->holder,
-                      probe->presence == PRESENCE_ABSENT
-                          ? not_ready(probe->path, "is not there yet (source.done_file)")
-                          : g_steal_pointer(&probe->error));
+        const Input *input = probe->subject;
+        int64_t marked_ns = probe->info.mtime_ns;
+        if (probe->presence == PRESENCE_ABSENT) {
+            probe->error = not_ready(probe->path, "is not there yet (source.done_file)");
+        } else if (input->is_repeat && marked_ns != STORE_UNKNOWN &&
+                   marked_ns < input->info.mtime_ns) {
+            probe->error = not_ready(
+                probe->path,
+                "is older than the input, so it spoke for an earlier one (source.done_file)");
+        }
+        delivery_fail(probe->holder, g_steal_pointer(&probe->error));
     }
 }
 
@@ -86,6 +93,16 @@ static void note_unpublished(Delivery *delivery) {
         }
     } else if (delivery->error != NULL && delivery->error->domain == TRANSFORM_ERROR) {
         error_add_hint(delivery->error, "Nothing of this delivery was published");
+        FOR_EACH (Input, input, delivery->inputs) {
+            if (!input->is_listed) {
+                g_autofree char *hint =
+                    g_strdup_printf("%s has left the source, and was read from %s; to give it up, "
+                                    "run with --date %s --mark-done",
+                                    input->path, input->copy, day_text(delivery->data_date).text);
+                error_add_hint(delivery->error, hint);
+                break;
+            }
+        }
     }
 }
 
@@ -179,6 +196,9 @@ static void mark_done(Run *run, GPtrArray *deliveries) {
 
 static void describe(Run *run, GPtrArray *deliveries) {
     FOR_EACH (Delivery, delivery, deliveries) {
+        if (run->options->mark_done) {
+            continue;
+        }
         TemplateValues values = run_values(run, delivery, delivery->inputs->pdata[0]);
         Output *output = output_new(job_preview_output(run->job, run->converter, &values));
         output->action = ACTION_CREATE;

@@ -134,6 +134,11 @@ char *workspace_temporary_path(Workspace *self, const char *path, GError **error
     return g_steal_pointer(&temporary);
 }
 
+void workspace_suspect(Workspace *self, char *path) {
+    g_hash_table_add(self->temporaries, path);
+    self->journal_is_stale = true;
+}
+
 void workspace_forget(Workspace *self, const char *temporary) {
     self->journal_is_stale |= g_hash_table_remove(self->temporaries, temporary);
 }

@@ -18,6 +18,8 @@ void workspace_close(Workspace *self);
 char *workspace_scratch_path(Workspace *self);
 /* A new hidden name beside `path` at the destination, in the journal before it is returned. */
 char *workspace_temporary_path(Workspace *self, const char *path, GError **error);
+/* Says that a file of ours may be at this path of the destination, and takes it over. */
+void workspace_suspect(Workspace *self, char *path);
 /* Says that a temporary no longer exists. */
 void workspace_forget(Workspace *self, const char *temporary);
 

@@ -77,8 +77,9 @@ static Reading read_folder(const char *path, const char *at, Day day) {
         if (reading.format != NULL && at[reading.length] == '/') {
             g_autoptr(DateFormat) format = date_format_new(reading.format, NULL);
             g_autofree char *own = spell(format, day);
-            if (strncmp(own, at, reading.length) == 0) {
-                reading.day = day;
+            bool is_own = strncmp(own, at, reading.length) == 0;
+            if (is_own || tiers[i] == DAY_FORMATS) {
+                reading.day = is_own ? day : reading.day;
                 return reading;
             }
         }
@@ -117,7 +118,7 @@ NameGuess name_guess(const char *path, Day near) {
         if (reading.format == NULL) {
             g_string_append_printf(pattern, strchr("*?[", *at) != NULL ? "[%c]" : "%c", *at);
             at++;
-        } else if (reading.day != own.day) { /* the other end of a range */
+        } else if (reading.day != own.day) { /* the other end of a range, or the day of sending */
             g_string_append_c(pattern, '*');
             at += reading.length;
         } else {

@@ -17,6 +17,7 @@ add_library(transport STATIC
     sftp_options.c
     sftp_prune.c
     sftp_read.c
+    sftp_real_path.c
     sftp_rename.c
     sftp_reply.c
     sftp_schedule.c

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -147,6 +148,10 @@ static StoreRequest *local_remove(Store *store, const char *path) {
     return &local_request_new(self, failure, "remove %s", path)->base;
 }
 
+static char *local_real_path(G_GNUC_UNUSED Store *store, const char *path) {
+    return realpath(path, NULL);
+}
+
 static StoreRequest *local_prune(Store *store) {
     LocalStore *self = (LocalStore *)store;
     for (guint i = self->made_folders->len; i-- > 0;) {
@@ -193,6 +198,7 @@ static const StoreDriver LOCAL_DRIVER = {
     .rename = local_rename,
     .remove = local_remove,
     .prune = local_prune,
+    .real_path = local_real_path,
     .sync = local_sync,
     .wait = local_wait,
     .listing_open = local_listing_open,

@@ -6,6 +6,7 @@
 StoreRequest *sftp_stat(Store *base, const char *path);
 StoreRequest *sftp_make_folder(Store *base, const char *path);
 StoreRequest *sftp_prune(Store *base);
+char *sftp_real_path(Store *base, const char *path);
 StoreRequest *sftp_rename(Store *base, const char *from, const char *to, bool replace);
 StoreRequest *sftp_remove(Store *base, const char *path);
 

@@ -137,7 +137,7 @@ StoreRequest *sftp_rename(Store *base, const char *from, const char *to, bool re
     Rename *self = task_new(store, &RENAME, sizeof *self, from);
     self->task.new_path = g_strdup(to);
     self->replaces = replace;
-    self->aside = replace ? g_strconcat(from, ".old.tmp", NULL) : NULL;
+    self->aside = replace ? g_strconcat(from, STORE_ASIDE_SUFFIX, NULL) : NULL;
     return sftp_submit(&self->task);
 }
 

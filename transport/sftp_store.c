@@ -79,6 +79,7 @@ static const StoreDriver SFTP_DRIVER = {
     .remove = sftp_remove,
     .prune = sftp_prune,
     .sync = sftp_sync,
+    .real_path = sftp_real_path,
     .wait = sftp_wait,
     .listing_open = sftp_listing_open,
     .listing_next = sftp_listing_next,

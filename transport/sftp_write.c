@@ -69,7 +69,9 @@ static void writer_open(Lane *lane) {
 }
 
 static void fail_to_resume(Writer *self, const char *reason) {
-    task_set_error(&self->transfer.task, STORE_ERROR_FAILED,
+    /* A file whose CLOSE went out may have been complete, and collected. */
+    task_set_error(&self->transfer.task,
+                   self->has_sent_close ? STORE_ERROR_REPLY_LOST : STORE_ERROR_FAILED,
                    "the connection was lost part-way, and the upload cannot go on: %s", reason);
     transfer_stop(&self->transfer);
 }

@@ -46,6 +46,10 @@ StoreRequest *store_sync(Store *self) {
     return self->driver->sync(self);
 }
 
+char *store_real_path(Store *self, const char *path) {
+    return self->driver->real_path(self, path);
+}
+
 bool store_wait(StoreRequest *request, StoreInfo *info, GError **error) {
     return request->driver->wait(request, info, error);
 }

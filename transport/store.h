@@ -21,7 +21,8 @@ typedef enum {
     STORE_ERROR_DENIED,      /* not permitted */
     STORE_ERROR_UNSUPPORTED, /* the server lacks the operation */
     STORE_ERROR_FAILED,      /* refused for another reason: a name in the way, a full disk */
-    STORE_ERROR_REPLY_LOST,  /* a rename or removal was sent, and may or may not have happened */
+    STORE_ERROR_REPLY_LOST, /* a rename, removal or close was sent, and may or may not have happened
+                             */
     STORE_ERROR_UNREACHABLE, /* login, host key or retries failed; every later call fails at once */
     STORE_ERROR_INTERRUPTED, /* see store_interrupt() */
 } StoreError;
@@ -64,7 +65,9 @@ StoreRequest *store_stat(Store *self, const char *path);
 StoreRequest *store_make_folder(Store *self, const char *path);
 /* Without `replace` it fails if `to` exists, where the store can promise that: some servers
  * overwrite, so look first. With it, `to` is replaced atomically where the store can, and is
- * otherwise set aside as `FROM.old.tmp`, to be removed on success and put back on failure. */
+ * otherwise set aside under `from` and this suffix, to be removed on success and put back on
+ * failure. */
+#define STORE_ASIDE_SUFFIX ".old.tmp"
 StoreRequest *store_rename(Store *self, const char *from, const char *to, bool replace);
 StoreRequest *store_remove(Store *self, const char *path);
 /* Removes the folders that this object made and that are empty. One that stays is no failure. */
@@ -72,6 +75,9 @@ StoreRequest *store_prune(Store *self);
 /* Makes the closed files, renames and removals awaited so far survive a power cut. A server is
  * taken at its word, so for one this does nothing. */
 StoreRequest *store_sync(Store *self);
+
+/* The absolute path without links, or NULL if the store cannot say. Waits for the answer. */
+char *store_real_path(Store *self, const char *path);
 
 /* Waits for `request` and frees it. `info`, which may be NULL, gets the result of a stat. */
 bool store_wait(StoreRequest *request, StoreInfo *info, GError **error);

@@ -13,6 +13,7 @@ typedef struct {
     StoreRequest *(*remove)(Store *self, const char *path);
     StoreRequest *(*prune)(Store *self);
     StoreRequest *(*sync)(Store *self);
+    char *(*real_path)(Store *self, const char *path);
     bool (*wait)(StoreRequest *request, StoreInfo *info, GError **error);
 
     StoreListing *(*listing_open)(Store *self, const char *folder);

@@ -108,6 +108,12 @@ bool cli_parse(Cli *self, const Command *command, char **argv, GError **error) {
     if (!parse_options(self, command, argv, error) || !parse_dates(self, error)) {
         return false;
     }
+    for (char **argument = self->arguments; *argument != NULL; argument++) {
+        if (g_regex_match_simple("^(\\w+://)?[^/:{]+:[^/]*@", *argument, G_REGEX_RAW, 0)) {
+            return error_usage(error, "other users can see a command line, so it may not hold a "
+                                      "password. Use --set 'source.password=${VARIABLE}'");
+        }
+    }
     if (self->force && self->mark_done) {
         return error_usage(error, "give either --force or --mark-done");
     }

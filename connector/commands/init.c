@@ -86,7 +86,8 @@ static void print_source(const Cli *cli, Job *job, const NameGuess *guess, const
             {"offset", "0", "-1 if a file holds the day before the one in its name"},
             {"since", NULL, "the first run catches up from here"},
             {"expect", is_current ? "daily" : "never",
-             "daily, or [mon, tue]: exit 3 if a file is late"},
+             is_current ? "or [mon, tue]: exit 3 if a file is late"
+                        : "CHECK: daily, or [mon, tue], gives exit 3 if a file is late"},
         };
         for (size_t i = 0; i < G_N_ELEMENTS(lines); i++) {
             g_autofree char *setting = g_strconcat("source.", lines[i][0], "=", NULL);

@@ -1,7 +1,7 @@
 #include "connector/commands/commands.h"
 #include "connector/console.h"
+#include "connector/job_load.h"
 #include "connector/metrics.h"
-#include "connector/report.h"
 
 #include <signal.h>
 
@@ -18,28 +18,29 @@ static void stop_cleanly_on_signals(void) {
         NULL);
 }
 
-/* Reports in the usual form, so that a reader of the JSON hears of every job. */
-static ExitCode report_bad_job(const Cli *cli, const char *file, const GError *error) {
-    Job job = {.name = (char *)file};
-    Report report;
-    report_init(&report, &job, cli->json, cli->dry_run);
-    report_error(&report, error);
-    report.is_usage_error = true;
-    if (cli->json) {
-        report_finish(&report);
+/* As much of a bad job as will load: enough, with luck, for its name and its hooks. */
+static Job *salvage_job(const Cli *cli, const char *file) {
+    Job *job = cli_job(cli, file, NULL, NULL, 0, NULL);
+    if (job == NULL) {
+        job = job_new();
+        if (file != NULL) {
+            job_load_file(job, file, 0, NULL);
+        }
     }
-    report_clear(&report);
-    return EXIT_USAGE;
+    job->name = job->name != NULL ? job->name : g_strdup(file != NULL ? file : "");
+    job->is_named = false; /* the message names the file */
+    return job;
 }
 
 static ExitCode run_one(const Cli *cli, const char *file, const char *source,
                         const char *destination) {
+    g_autoptr(GError) job_error = NULL;
+    g_autoptr(Job) job = cli_job(cli, file, source, destination, JOB_NEEDS_ALL, &job_error);
+    job = job != NULL ? job : salvage_job(cli, file);
+    RunOptions options = cli->run;
+    options.job_error = job_error;
+    ExitCode code = run_job(job, &options);
     g_autoptr(GError) error = NULL;
-    g_autoptr(Job) job = cli_job(cli, file, source, destination, JOB_NEEDS_ALL, &error);
-    if (job == NULL) {
-        return report_bad_job(cli, file, error);
-    }
-    ExitCode code = run_job(job, &cli->run);
     if (cli->metrics != NULL && !cli->dry_run && !metrics_write(cli->state, cli->metrics, &error)) {
         console_error("--metrics: %s", error->message);
         return exit_code_worst(code, EXIT_FAILED);
@@ -49,11 +50,10 @@ static ExitCode run_one(const Cli *cli, const char *file, const char *source,
 
 ExitCode command_run(const Cli *cli, GError **error) {
     char **arguments = cli->arguments;
-    bool has_urls = cli->argument_count == 2 &&
-                    !(cli_is_job_file(arguments[0]) && cli_is_job_file(arguments[1]));
+    bool has_urls = cli->argument_count == 2 && !cli_is_job_file(arguments[0]);
     for (char **file = arguments; !has_urls && *file != NULL; file++) {
         if (g_str_has_prefix(*file, "sftp://") ||
-            (cli->argument_count > 2 && !cli_is_job_file(*file))) {
+            (cli->argument_count > 1 && !cli_is_job_file(*file))) {
             error_usage(error,
                         "give job files, or one SOURCE and one DESTINATION. Put a pattern in "
                         "quotes, so that the shell leaves it alone");

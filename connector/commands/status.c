@@ -12,8 +12,9 @@ enum { STRIP_DAYS = 14, SHOWN_PROBLEMS = 10, MOST_NAME_WIDTH = 30 };
 static const char *const EXIT_WORDS[] = {"ended well", "failed", "had a bad job", "missed a file"};
 
 static void load_files(Db *ledger, Delivery *delivery) {
-    g_ptr_array_extend_and_steal(delivery->inputs,
-                                 ledger_inputs(ledger, delivery->id, delivery->version == 0));
+    g_ptr_array_extend_and_steal(
+        delivery->inputs,
+        ledger_inputs(ledger, delivery->id, delivery->version == 0 ? INPUTS_TRIED : INPUTS_SENT));
     g_autoptr(Query) query = ledger_outputs_query(ledger, delivery->id);
     for (Output *output; (output = ledger_outputs_next(query)) != NULL;) {
         output->action = ACTION_CREATE;

@@ -49,7 +49,11 @@ ExitCode command_trust(const Cli *cli, GError **error) {
         error_usage(error, "usage: dayferry trust sftp://HOST[:PORT]");
         return EXIT_USAGE;
     }
-    g_autoptr(HostKey) key = host_key_fetch(&job->source.ssh, error);
+    /* A server can have several keys, and the one that was asked for should be the one shown. */
+    SftpOptions asked = job->source.ssh;
+    char *fingerprints[] = {cli->fingerprint, NULL};
+    asked.host_key = cli->fingerprint != NULL ? fingerprints : asked.host_key;
+    g_autoptr(HostKey) key = host_key_fetch(&asked, error);
     if (key == NULL) {
         return EXIT_FAILED;
     }

@@ -135,6 +135,10 @@ static StoreRequest *faulty_sync(Store *store) {
     return tidy(store, store_sync);
 }
 
+static char *faulty_real_path(Store *store, const char *path) {
+    return store_real_path(((FaultyStore *)store)->inner, path);
+}
+
 static bool faulty_wait(StoreRequest *request, StoreInfo *info, GError **error) {
     Handle *self = (Handle *)request;
     bool ok = pass_on_error(self, error);
@@ -240,6 +244,7 @@ Store *faulty_store_new(const Fault *fault) {
         .remove = faulty_remove,
         .prune = faulty_prune,
         .sync = faulty_sync,
+        .real_path = faulty_real_path,
         .wait = faulty_wait,
         .listing_open = faulty_listing_open,
         .listing_next = faulty_listing_next,

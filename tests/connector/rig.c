@@ -41,6 +41,7 @@ void rig_open(const char *yaml) {
     assert_int_equal(mkdir("in", 0700) | mkdir("out", 0700), 0);
     rig.operations =
         mmap(NULL, sizeof(int), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    digest_finish(digest_new()); /* so that not every child has to start OpenSSL */
     rig_set_job(yaml);
 }
 

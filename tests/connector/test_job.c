@@ -75,6 +75,7 @@ static void mistakes_are_named_without_secrets(void **state G_GNUC_UNUSED) {
         {"source:\n  ofset: 1", NULL,
          "line 2: unknown key \"source.ofset\"; the nearest is source.offset"},
         {"transfrom: {}", NULL, "the nearest is transform"},
+        {"source: {password:hunter2}", NULL, "a colon and a space"},
         {"lookback: 3", NULL, "the nearest is source.lookback"},
         {"source: {url: a}\nsource.url: b", NULL, "line 2: source.url is given twice"},
         {"destination: {direct: flase}", NULL, "\"flase\" is not true or false"},
@@ -114,6 +115,7 @@ static void a_sample_name_becomes_a_pattern(void **state G_GNUC_UNUSED) {
         {"/dt=2025-01-31/part[0].csv", "/dt={{today|Y-m-d}}/part[[]0].csv", "2025-01-31"},
         {"/s_20250101_20250107.csv", "/s_*_{{today|Ymd}}.csv", "2025-01-07"},
         {"/s_02-01-2025.csv", "/s_{{today|m-d-Y}}.csv", "2025-02-01"},
+        {"/2025-01-02/r_2025-01-01", "/*/r_{{today|Y-m-d}}", "2025-01-01"},
         {"/s_202412.csv", "/s_{{today|Ym}}.csv", "2024-12-01"},
         {"/45545510_0914.txt", "/45545510_0914.txt", ""},
     };

@@ -1,3 +1,3 @@
-foreach(name dates deliveries corrections recovery servers commands operations)
+foreach(name dates deliveries corrections edits recovery servers commands operations)
     add_python_test(${name})
 endforeach()

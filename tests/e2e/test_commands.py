@@ -30,6 +30,7 @@ def test_render(feed, today, pattern, text):
     (["run", "a", "b", "--from", "2025-01-02", "--to", "2025-01-01"], "after --from"),
     (["run", "a", "b", "--set=destination.max_rows=1"], "{{part}}"),
     (["render", "{{today|yyyyMMdd}}"], "write Ymd"),
+    (["run", "a.yaml", "out/"], "give job files"), (["check", "u:pw@host/x"], "password"),
     (["expand"], "--start"), (["watch", "no.yaml"], "No such file"), (["trust", "/"], "usage")])
 def test_bad_usage_exits_with_2(feed, arguments, message):
     assert message in feed.call(*arguments, code=2).err

@@ -97,6 +97,8 @@ def test_an_input_lost_before_delivery_is_reported_once(feed):
     assert "before it could be delivered" in feed.run(1, code=1).err
     feed.run(1)
     assert "1 failed" in feed.call("status").out
+    feed.run(1, "--date", DAY, "--mark-done")
+    assert "1 failed" not in feed.call("status").out
 
 
 @pytest.mark.parametrize("source", ["{{today}}_*", "*"])
@@ -169,3 +171,123 @@ def test_merged_inputs_stay_until_their_day_has_ended(feed):
     assert len(feed.inputs()) == 2
     feed.run(2)
     assert (feed.outputs(), feed.inputs()) == ({"x.csv": HEADER + A + B}, {})
+
+
+def test_force_gives_up_rows_only_for_one_date_that_was_refused(feed):
+    first = feed.job("{{today}}_*", "x.csv").drop(f"{DAY}_1", HEADER + A)
+    feed.drop(f"{DAY}_2", HEADER + B)
+    feed.run(1)
+    first.unlink()
+    for _ in range(2):
+        feed.run(1, "--force", code=1)
+    feed.run(1)
+    feed.run(1, "--date", DAY, "--force", code=1)
+    assert feed.outputs() == {"x.csv": HEADER + A + B}
+    assert "without the rows" in feed.run(1, "--date", DAY, "--force").err
+    assert feed.outputs() == {"x.csv": HEADER + B}
+
+
+def test_force_with_no_input_is_no_success(feed):
+    path = feed.job("{{today}}", "").drop(DAY)
+    feed.run(1)
+    path.unlink()
+    feed.run(1, "--date", DAY, "--force", code=3)
+
+
+def test_a_months_parts_stay_all_month_and_a_later_one_replaces_nothing(feed):
+    feed.job("{{today|Ym}}_*", "x.csv", {"source.after": "delete", "source.expect": "never"})
+    feed.drop("202501_a", HEADER + A)
+    feed.run(5)
+    assert list(feed.inputs()) == ["202501_a"]
+    feed.run("2025-02-01")
+    feed.drop("202501_b", HEADER + B)
+    feed.run("2025-02-01", "--force", code=1)
+    assert feed.collect() == {"x.csv": HEADER + A}
+    feed.run("2025-02-01")
+    assert (feed.outputs(), feed.inputs()) == ({"x.csv": HEADER + B}, {})
+
+
+def test_a_touch_after_a_failure_makes_no_second_delivery(feed, sshd):
+    feed.job("x", "{{date|d}}", vendor=sshd).drop("x", "rows")
+    (feed.outbox / "01").write_text("in the way")
+    feed.run(1, code=1)
+    feed.collect()
+    feed.drop("x", "rows")
+    feed.run(2, code=3)
+    assert feed.outputs() == {"01": "rows"}
+
+
+def test_the_copy_of_a_replaced_bad_file_can_be_given_up(feed, sshd):
+    feed.job("x.csv", "{{data_date|d}}.csv", EXPAND, vendor=sshd).drop("x.csv", HEADER + "bad,,\n")
+    feed.run(1, code=1)
+    feed.drop("x.csv", HEADER + A)
+    assert f"--date {DAY} --mark-done" in feed.run(2, code=1).err
+    feed.run(2, "--date", DAY, "--mark-done")
+    feed.run(2)
+    assert list(feed.outputs()) == ["02.csv"] and feed.copies() == []
+
+
+def test_a_drop_that_was_held_up_is_not_lost_to_the_next(feed, sshd):
+    feed.job("x", "", {"source.after": "delete"}, vendor=sshd)
+    for content, code in (("A", 0), ("B", 1), ("C", 1)):
+        feed.drop("x", content)
+        feed.run(1, code=code)
+    collected = []
+    for code in (1, 0, 0):
+        collected.append(feed.collect()["x"])
+        feed.run(1, code=code)
+    assert (collected, feed.inputs()) == (["A", "B", "C"], {})
+
+
+def test_a_part_that_is_lost_before_delivery_fails_the_run(feed):
+    first = feed.job("{{today}}_*", "x.csv").drop(f"{DAY}_1", HEADER + A)
+    feed.drop(f"{DAY}_2", HEADER + B)
+    (feed.outbox / "x.csv").write_text("in the way")
+    feed.run(1, code=1)
+    feed.collect()
+    first.unlink()
+    assert f"{DAY}_1 was removed" in feed.run(1, code=1).err
+
+
+@pytest.mark.parametrize("source", ["{{today}}_*", "*"])
+def test_pick_newest_is_not_misled_by_a_touch(feed, source):
+    feed.job(source, "x", {"source.pick": "newest", "source.expect": "never"})
+    for version in "12":
+        feed.drop(f"{DAY}_{version}", version, mtime=1000 + int(version))
+        feed.run(1)
+    for version in "21":
+        feed.drop(f"{DAY}_{version}", version)
+    feed.run(1)
+    assert feed.outputs() == {"x": "2"}
+    feed.drop(f"{DAY}_3", "3", mtime=1003)
+    feed.run(1)
+    assert feed.outputs() == {"x": "3"}
+
+
+def test_a_weekdays_file_that_comes_the_evening_before_waits_for_its_day(feed):
+    feed.job("{{today|D}}", "{{date|d}}", {"source.expect": "tue"})
+    feed.drop("Tue", "first", mtime=1736240000)  # on January 7
+    feed.run(7)
+    feed.drop("Tue", "second", mtime=1736809200)  # on January 13 at 23:00
+    feed.run(13)
+    feed.run(14)
+    assert feed.outputs() == {"07": "first", "14": "second"}
+
+
+def test_a_stale_done_file_does_not_speak_for_the_next_input(feed):
+    feed.job("x", "", {"source.done_file": "x.done", "source.after": "delete"}).drop("x", "one")
+    feed.drop("x.done")
+    feed.run(1)
+    feed.collect()
+    feed.drop("x", "half of two")
+    assert "older than the input" in feed.run(2, code=3).err
+    feed.drop("x.done")
+    feed.run(2)
+    assert feed.outputs() == {"x": "half of two"}
+
+
+def test_a_delivered_date_is_not_missing_while_its_correction_arrives(feed):
+    feed.job("{{today}}", "x.csv", EXPAND).drop(DAY, HEADER + A)
+    feed.run(1)
+    feed.drop(DAY, "")
+    assert feed.run(1).counts == {"not_ready": 1}
