@@ -158,12 +158,12 @@ static void count_if_left_behind(const Finder *self, const char *path, Match mat
     run->report.left_behind += !was_passed_over && !is_our_own(self, path);
 }
 
-static void on_file(void *context, const char *path, StoreInfo info, Match match) {
+static size_t on_file(void *context, const char *path, StoreInfo info, Match match) {
     Finder *self = context;
     Run *run = self->run;
     if (!is_in_window(self, match)) {
         count_if_left_behind(self, path, match);
-        return;
+        return 0;
     }
     size_t size = strlen(path) + 1;
     g_autofree Arrival *arrival = g_malloc(sizeof(Arrival) + size);
@@ -178,13 +178,15 @@ static void on_file(void *context, const char *path, StoreInfo info, Match match
             console_warning("%s was delivered under %s, with another offset; --force moves it",
                             path, day_text(arrival->data_date).text);
         }
-        return;
+        return 0;
     }
     if (arrival->is_settled && arrival->is_alone && !run->is_forced) {
         run->report.outcomes[OUTCOME_UNCHANGED]++;
     } else if (arrival->is_delivered || !is_our_own(self, path)) {
         g_ptr_array_add(self->arrivals, g_steal_pointer(&arrival));
+        return sizeof(Arrival) + size;
     }
+    return 0;
 }
 
 static void keep_touched(const Finder *self, const Probe *probe) {

@@ -5,7 +5,13 @@
 
 #include <string.h>
 
-enum { LISTINGS_AT_ONCE = 512, MAX_DEPTH = 64 };
+enum {
+    LISTINGS_AT_ONCE = 512,
+    MAX_DEPTH = 64,
+    MAX_ENTRIES = 20 * 1000 * 1000,
+    MAX_KEPT_MIB = 64,
+    OVERHEAD_BYTES = 16
+};
 
 /* One depth of the tree. */
 typedef struct {
@@ -82,13 +88,28 @@ static void take_entry(Level *level, const char *path, StoreInfo info) {
     g_autofree char *folder = info.kind != STORE_FILE ? wanted_folder(scan, path) : NULL;
     if (info.kind == STORE_FILE && matches) {
         scan->matches++;
-        scan->on_file(scan->context, path, info, match);
+        size_t kept = scan->on_file(scan->context, path, info, match);
+        scan->kept_bytes += kept > 0 ? kept + OVERHEAD_BYTES : 0;
     } else if (info.kind == STORE_FOLDER && folder != NULL) {
+        scan->kept_bytes += strlen(folder) + 3 * OVERHEAD_BYTES;
         g_hash_table_add(level->next_folders, g_steal_pointer(&folder));
     } else if (info.kind == STORE_LINK && (matches || folder != NULL)) {
+        scan->kept_bytes += 2 * strlen(path) + sizeof(Probe);
         probes_add(level->links, endpoint_path(&scan->job->source, path),
                    g_string_chunk_insert(level->link_paths, path), NULL);
     }
+}
+
+/* A server can list for ever. */
+static bool is_within_limits(const Scan *self, GError **error) {
+    if (self->entries > MAX_ENTRIES) {
+        return error_failed(error, "the source lists more than %d names", MAX_ENTRIES);
+    }
+    return self->kept_bytes <= (size_t)MAX_KEPT_MIB << 20 ||
+           error_failed(error,
+                        "the names of the matching files take more than %d MiB. Take them in "
+                        "parts, with a narrower pattern or with --from and --to",
+                        MAX_KEPT_MIB);
 }
 
 static bool read_listing(Level *level, StoreListing *listing, const char *folder, GError **error) {
@@ -96,7 +117,10 @@ static bool read_listing(Level *level, StoreListing *listing, const char *folder
     size_t folder_length = path->len;
     const StoreEntry *entry;
     bool ok;
-    while ((ok = store_listing_next(listing, &entry, error)) && entry != NULL) {
+    while (
+        (ok = is_within_limits(level->scan, error) && store_listing_next(listing, &entry, error)) &&
+        entry != NULL) {
+        level->scan->entries++;
         g_string_append(g_string_truncate(path, folder_length), entry->name);
         if (level->scan->expected != NULL && entry->name[0] != '.') {
             note_name(level->scan, path->str);
@@ -207,7 +231,7 @@ bool scan_run(Scan *self, GError **error) {
         list_folders(&level, folders);
     }
     g_hash_table_unref(level.next_folders);
-    if (failure == NULL && error_is_fatal(self->gap)) {
+    if (failure == NULL && is_within_limits(self, &failure) && error_is_fatal(self->gap)) {
         failure = g_steal_pointer(&self->gap);
     }
     if (failure != NULL) {

@@ -14,11 +14,14 @@ typedef struct {
     void *context;
     /* Whether to list a folder in which files would have these run days. NULL lists all. */
     bool (*wants_folder)(void *context, DayRange run_days);
-    /* `path` is below the fixed folder, and is borrowed. A reconnect can repeat one. */
-    void (*on_file)(void *context, const char *path, StoreInfo info, Match match);
+    /* `path` is below the fixed folder, and is borrowed. A reconnect can repeat one. Returns how
+     * many bytes it keeps. */
+    size_t (*on_file)(void *context, const char *path, StoreInfo info, Match match);
 
     /* Results. */
     int64_t matches;
+    int64_t entries;
+    size_t kept_bytes;
     GError *gap;                 /* the first folder below the fixed one that could not be read */
     char *nearest[SCAN_NEAREST]; /* best first; NULL where there are fewer */
     size_t nearness[SCAN_NEAREST];

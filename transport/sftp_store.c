@@ -47,7 +47,10 @@ static unsigned sftp_writer_limit(Store *base, GError **error) {
         g_propagate_error(error, g_error_copy(self->failure));
         return 0;
     }
-    return MIN(self->traits.max_open_files, MAX_WRITERS);
+    /* Another server may allow one open file, and writers that are half way cannot take turns. */
+    bool is_vouched_for =
+        self->traits.is_openssh || self->has_eager_channel || self->options->max_open_files > 0;
+    return is_vouched_for ? MIN(self->traits.max_open_files, MAX_WRITERS) : 1;
 }
 
 static void sftp_free(Store *base) {

@@ -13,7 +13,7 @@ typedef struct {
     GPtrArray *files;
 } Collector;
 
-static void collect(void *context, const char *path, StoreInfo info, Match match) {
+static size_t collect(void *context, const char *path, StoreInfo info, Match match) {
     const Collector *self = context;
     if (!matcher_is_dated(self->job->schedule.matcher)) {
         match.name_days = match.run_days = (DayRange){self->today, self->today};
@@ -26,7 +26,9 @@ static void collect(void *context, const char *path, StoreInfo info, Match match
         *file = (MatchedFile){info, match.run_days.first, dates.first};
         memcpy(file->path, path, size);
         g_ptr_array_add(self->files, file);
+        return sizeof *file + size;
     }
+    return 0;
 }
 
 static int compare_files(const void *left, const void *right) {

@@ -1,9 +1,12 @@
 """The main job against each real server, and against each scripted behaviour."""
 
+import struct
+
 import pytest
 
 from feed import EXPAND, HEADER, tree
 from servers import REAL_SERVERS, RestrictedOpenSSH, Scripted, behaviours
+from servers.sftp import NAME, string
 
 DAY = "2025-01-01"
 
@@ -131,3 +134,24 @@ def test_a_refused_login_is_tried_once_for_the_whole_run(feed, tmp_path):
             feed.drop(name)
         assert len(feed.run(1, code=1).err.splitlines()) == 1
         assert partner.passwords == ["wrong"]
+
+
+def test_large_partitions_take_turns_where_one_file_may_be_open(feed, tmp_path):
+    with Scripted(tmp_path / "server", behaviours.OneOpenFile) as partner:
+        main_job(feed, partner=partner)
+        ids = [f"{number:01000}" for number in range(12_000)]
+        feed.drop(f"{DAY}.csv", rows(*ids))
+        feed.run(1)
+        assert feed.outputs() == expected(*ids)
+
+
+class EndlessListing(behaviours.Plain):
+    def readdir(self, handle):
+        names = b"".join(string(b"%0200d" % number) + string(b"") + bytes(4)
+                         for number in range(5000))
+        return NAME, struct.pack(">I", 5000) + names
+
+
+def test_a_listing_without_end_is_refused(feed, tmp_path):
+    with Scripted(tmp_path / "server", EndlessListing) as vendor:
+        assert "64 MiB" in feed.job("*", "", vendor=vendor).run(1, code=1).err
