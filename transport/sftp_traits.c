@@ -16,7 +16,7 @@ enum {
     DEFAULT_OPEN_FILES = 128,
     OPENSSH_OPEN_FILES = 900, /* within the usual 1024 descriptors */
     DEFAULT_CONNECTIONS = 4,
-    BYTES_BEFORE_GROWING = 16 * 1024 * 1024,
+    BYTES_BEFORE_GROWING = 2 * 1024 * 1024,
     EARLY_BYTES = 1024 * 1024, /* a hang-up after more than this is blamed on the line */
     TARGET_BYTES_PER_US = 250, /* channels are added until their windows would allow this */
     BURST_US = 2 * LINK_TICK_MS * 1000,
