@@ -105,8 +105,12 @@ static GBytes *read_public_half(const char *key) {
 /* Adds the agent's keys; with `only`, just that one. Returns whether there was any. */
 static bool add_agent_keys(Credentials *self, LIBSSH2_SESSION *session, GBytes *only) {
     self->agent = libssh2_agent_init(session);
-    if (self->agent == NULL || libssh2_agent_connect(self->agent) != 0 ||
-        libssh2_agent_list_identities(self->agent) != 0) {
+    if (self->agent != NULL && libssh2_agent_connect(self->agent) != 0) {
+        /* libssh2_agent_free() would close the socket a second time, and so another thread's file.
+         */
+        libssh2_free(session, g_steal_pointer(&self->agent));
+    }
+    if (self->agent == NULL || libssh2_agent_list_identities(self->agent) != 0) {
         return false;
     }
     guint count_before = self->list->len;

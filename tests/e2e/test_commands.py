@@ -1,11 +1,13 @@
 """The commands that help to set a feed up."""
 
 import json
+import os
 import re
+import subprocess
 
 import pytest
 
-from feed import EXPAND, HEADER, PROJECT, tree
+from feed import DAYFERRY, EXPAND, HEADER, PROJECT, tree
 
 ROW = "a,2025-01-01,2025-01-02"
 
@@ -127,3 +129,12 @@ def test_the_reference_lists_exactly_the_job_keys(feed):
     for key in re.findall(r"^\| `([\w.]+)` \|", reference, re.M):
         documented |= {key.replace("END.", f"{side}.") for side in ("source", "destination")}
     assert documented == set(json.loads(feed.call("keys", "--json").out))
+
+
+@pytest.mark.skipif(bool(os.environ.get("DAYFERRY_SANITIZE")), reason="sanitizers cannot be traced")
+def test_a_stale_agent_socket_closes_no_descriptor_twice(feed, sshd):
+    feed.job("*", "", vendor=sshd)
+    trace = feed.folder / "trace"
+    subprocess.run(["strace", "-f", "-e", "trace=close,connect", "-o", trace, DAYFERRY, "ls",
+                    feed.file], env={**feed.environment, "SSH_AUTH_SOCK": "stale"}, check=True)
+    assert "stale" in trace.read_text() and "EBADF" not in trace.read_text()

@@ -129,6 +129,7 @@ def test_watch_goes_on_beside_a_hung_and_a_broken_job(feed, sshd, tmp_path_facto
     assert "hung: interrupted" in re.sub(r"cannot [^\n]*: ", "", (feed.folder / "log").read_text())
 
 
+@pytest.mark.skipif(bool(os.environ.get("DAYFERRY_SANITIZE")), reason="sanitizers use memory")
 def test_watch_stays_flat(feed):
     def usage_after(runs):
         wait_for(lambda: (feed.folder / "log").read_text().count("up to date") >= runs, 300)
