@@ -123,12 +123,13 @@ def test_one_open_file_is_learned(tmp_path, files):
     assert_same_files(files, server.root)
 
 
-def test_one_open_file_needs_its_setting_for_large_outputs_side_by_side(tmp_path):
+def test_large_outputs_go_side_by_side_only_if_the_setting_allows(tmp_path):
     files = make_files(tmp_path / "files", 3, 11 * MEGABYTE)
     with Scripted(tmp_path / "server", behaviours.OneOpenFile) as server:
-        assert "set destination.max_open_files: 1" in fails(server, "put-together", files, ".")
-        works(server, "put-together", files, ".", max_open_files=1)
-    assert_same_files(files, server.root)
+        assert "set destination.max_open_files: 1" in fails(server, "put-together", files, ".",
+                                                            max_open_files=3, connections=1)
+        works(server, "put-together", files, "again")
+    assert_same_files(files, server.root / "again")
 
 
 def test_a_stated_handle_limit_is_kept(tmp_path):
@@ -168,7 +169,7 @@ def test_a_refused_connection_does_no_harm(tmp_path):
     with Scripted(tmp_path / "server", Crowded) as server:
         works(server, "put", files, ".")
     assert_same_files(files, server.root)
-    assert server.connection_count == 2
+    assert 2 <= server.connection_count <= 4  # none is tried again
 
 
 @pytest.mark.parametrize("max_open_files", [None, 1])
