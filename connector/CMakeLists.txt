@@ -2,9 +2,9 @@ add_library(connector STATIC
     # The job
     endpoint.c job.c job_keys.c job_load.c job_value.c schedule.c
     # What is remembered
-    db.c history.c ledger.c ledger_delivery.c ledger_output.c workspace.c
+    db.c enrol.c history.c ledger.c ledger_delivery.c ledger_output.c workspace.c
     # Finding the work
-    arrivals.c due.c lineup.c plan.c scan.c settle.c
+    arrivals.c due.c lineup.c plan.c recognise.c scan.c settle.c
     # Doing it
     after.c claim.c delivery.c examine.c intake.c marker.c probe.c publish.c run.c run_context.c
     stage.c steps.c wave.c

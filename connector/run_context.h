@@ -29,6 +29,7 @@ typedef struct {
     char *real_destination;
     GHashTable *versions;  /* remembers answers for claim.c */
     GHashTable *sightings; /* for each name date met: why it is not ready, or NULL if it is */
+    bool has_unfinished;   /* deliveries, when the source was scanned */
     bool is_forced;        /* unless --force has been used up on an intent */
     bool is_halted;        /* later work would fail as the last did */
     bool ledger_failed;

@@ -2,6 +2,7 @@
 
 #include "connector/console.h"
 #include "connector/probe.h"
+#include "connector/recognise.h"
 
 enum {
     NAP_US = 20 * 1000,
@@ -37,7 +38,7 @@ static GPtrArray *probes_of_young(const Run *run, GPtrArray *arrivals) {
 }
 
 bool settle_arrivals(Run *run, GPtrArray *arrivals,
-                     void (*on_changed)(void *context, Arrival *arrival), void *context,
+
                      GError **error) {
     int64_t settle_us = run->job->settle_ms * 1000;
     int64_t wait_us = 0;
@@ -71,7 +72,7 @@ bool settle_arrivals(Run *run, GPtrArray *arrivals,
                 arrival->is_young = false;
             } else if (probe->presence == PRESENCE_PRESENT) {
                 arrival->info = probe->info;
-                on_changed(context, arrival);
+                recognise_arrival(run, arrival);
                 wait_us = settle_us;
             }
         }

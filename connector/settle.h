@@ -4,7 +4,7 @@
 #include "connector/arrivals.h"
 
 /* Watches the undelivered Arrivals that are younger than `source.settle`, and keeps their `info`
- * current, calling `on_changed`. Those that do not come to rest in time are left `is_young`. */
+ * current. Those that do not come to rest in time are left `is_young`. */
 bool settle_arrivals(Run *run, GPtrArray *arrivals,
-                     void (*on_changed)(void *context, Arrival *arrival), void *context,
+
                      GError **error);
