@@ -19,7 +19,6 @@ typedef struct {
 } Piece;
 
 struct Template {
-    char *text;
     GArray *pieces;
     GPtrArray *columns;
     unsigned variables;
@@ -112,7 +111,6 @@ static bool add_variable(void *context, const char *name, const char *format, GE
 Template *template_new(const char *text, GError **error) {
     static const SyntaxVisitor VISITOR = {add_plain, add_variable};
     g_autoptr(Template) self = g_new0(Template, 1);
-    self->text = g_strdup(text);
     self->pieces = g_array_new(false, false, sizeof(Piece));
     g_array_set_clear_func(self->pieces, piece_clear);
     self->columns = g_ptr_array_new_with_free_func(g_free);
@@ -121,15 +119,10 @@ Template *template_new(const char *text, GError **error) {
 
 void template_free(Template *self) {
     if (self != NULL) {
-        g_free(self->text);
         g_array_unref(self->pieces);
         g_ptr_array_unref(self->columns);
         g_free(self);
     }
-}
-
-const char *template_text(const Template *self) {
-    return self->text;
 }
 
 bool template_uses(const Template *self, unsigned variables) {

@@ -39,8 +39,6 @@ Template *template_new(const char *text, GError **error);
 void template_free(Template *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Template, template_free)
 
-/* The text that it was made from. */
-const char *template_text(const Template *self);
 /* Whether it holds any of `variables`, a set of TemplateVariable. */
 bool template_uses(const Template *self, unsigned variables);
 /* The distinct names of its `{{column.NAME}}` variables, in order of first use. */
