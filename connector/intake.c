@@ -62,6 +62,10 @@ static bool copy_failed(const Intake *self, GError **error) {
     if (error != NULL) {
         error_add_hint(*error, "Make room, or do without: source.keep_copy: false");
     }
+    /* What there is of it would leave no room for the ledger, which other jobs need too. */
+    if (self->copy >= 0) {
+        unlink(self->fetch->input->copy);
+    }
     return false;
 }
 

@@ -217,6 +217,11 @@ bool scan_run(Scan *self, GError **error) {
     if (!take_plain_name(&level, &failure)) {
         read_listing(&level, open_listing(self, ""), "", &failure);
     }
+    const Endpoint *source = &self->job->source;
+    if (g_error_matches(failure, STORE_ERROR, STORE_ERROR_NOT_FOUND) &&
+        endpoint_is_remote(source) && source->folder[0] == '/') {
+        error_add_hint(failure, "A path below the login folder starts with /~/");
+    }
     for (int depth = 0; failure == NULL; depth++) {
         follow_links(&level);
         if (g_hash_table_size(level.next_folders) == 0) {

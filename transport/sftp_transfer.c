@@ -40,7 +40,7 @@ void transfer_stop(Transfer *self) {
     }
 }
 
-void transfer_refuse(Transfer *self, const SftpReply *reply) {
+static void transfer_refuse(Transfer *self, const SftpReply *reply) {
     task_set_refusal(&self->task, reply);
     transfer_stop(self);
 }

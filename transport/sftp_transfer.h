@@ -61,7 +61,6 @@ void *transfer_new(SftpStore *store, const TransferKind *kind, size_t size, cons
 void transfer_start(Transfer *self);
 /* Ends it as soon as its handles are closed. If it is detached, it may have been freed. */
 void transfer_stop(Transfer *self);
-void transfer_refuse(Transfer *self, const SftpReply *reply);
 /* Stops it if the process is interrupted. Returns whether it is without error. */
 bool transfer_check(Transfer *self, GError **error);
 /* For a kind's `clear`. */

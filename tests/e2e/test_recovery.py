@@ -121,7 +121,7 @@ def limit_files():
 def test_no_room_on_this_machine(feed, sshd, uploads, advice):
     feed.job("*", "", vendor=sshd, partner=sshd if uploads else None).drop("big", PAYLOAD)
     assert advice in feed.run(1, code=1, preexec_fn=limit_files).err
-    assert "big" not in feed.outputs()
+    assert "big" not in feed.outputs() and feed.copies() == []
     feed.run(1)
     assert is_copied(feed)
 
