@@ -14,6 +14,7 @@ typedef struct {
     GPtrArray *arrivals;
     char *state_folder; /* ends in `/`; NULL unless the source is on this machine */
     Matcher *bad_rows;  /* takes the files that bad rows go to; NULL likewise */
+    bool may_meet_outputs;
 } Finder;
 
 static bool is_state_file(const Finder *self, const char *path) {
@@ -24,17 +25,21 @@ static bool is_state_file(const Finder *self, const char *path) {
     return g_str_has_prefix(path, LEDGER_FILE) || g_str_has_prefix(path, WORKSPACES_FOLDER "/");
 }
 
+static bool is_our_output(const Finder *self, const char *relative) {
+    Run *run = self->run;
+    g_autofree char *path =
+        self->may_meet_outputs ? run_source_as_destination(run, relative) : NULL;
+    return path != NULL &&
+           ledger_is_output(run->ledger, run->record->id, run->job->source.place, path);
+}
+
 static bool is_our_own(const Finder *self, const char *relative) {
     const Run *run = self->run;
-    const Endpoint *source = &run->job->source;
-    g_autofree char *path = endpoint_path(source, relative);
-    g_autofree char *output = run_source_as_destination(run, relative);
+    g_autofree char *path = endpoint_path(&run->job->source, relative);
     Match match;
     return is_state_file(self, path) ||
            (self->bad_rows != NULL && matcher_match(self->bad_rows, path, 0, &match)) ||
-           ledger_was_moved(run->ledger, run->record->id, path) ||
-           (strcmp(source->place, run->job->destination.place) == 0 &&
-            ledger_is_output(run->ledger, run->record->id, source->place, output));
+           ledger_was_moved(run->ledger, run->record->id, path) || is_our_output(self, relative);
 }
 
 static bool wants_folder(void *context, DayRange run_days) {
@@ -148,6 +153,9 @@ GPtrArray *arrivals_find(Run *run, Scan *scan, GPtrArray *unfinished, GError **e
     }
     run->has_unfinished = unfinished->len > 0;
     Finder self = {run, unfinished, arrivals, state_folder, bad_rows};
+    self.may_meet_outputs = strcmp(job->source.place, job->destination.place) == 0 &&
+                            (run->has_unfinished || ledger_covers(run->ledger, run->record->id,
+                                                                  (DayRange){DAY_MIN, DAY_MAX}));
     scan->context = &self;
     scan->wants_folder = wants_folder;
     scan->on_file = on_file;

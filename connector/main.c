@@ -2,6 +2,7 @@
 #include "connector/console.h"
 
 #include <locale.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -70,6 +71,14 @@ int main(int argc G_GNUC_UNUSED, char **argv) {
     /* A closed connection or a file size limit is an error to report, not a reason to die. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+
+#ifdef M_ARENA_MAX
+    /* Blocks are made on one thread and freed on another, all the time. By default glibc keeps a
+     * peak's worth for each thread, and hands the rest to the kernel only to fault it in again. */
+    mallopt(M_ARENA_MAX, 1);
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+    mallopt(M_TRIM_THRESHOLD, 32 << 20);
+#endif
 
     g_autoptr(GError) error = NULL;
     ExitCode code = dispatch(argv + 1, &error);

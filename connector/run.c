@@ -36,7 +36,6 @@ static void work(Run *run) {
         run->is_halted |= run->options->mark_done;
     }
 
-    run_resolve_folders(run);
     g_autofree char *expected = due_expected_name(run);
     g_auto(Scan) scan = {run->job, run->source, run->today, expected};
     if (!run->is_halted && plan_and_deliver(run, &scan)) {

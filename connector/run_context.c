@@ -23,15 +23,18 @@ static char *real_folder(Store *store, const char *folder) {
     return path != NULL ? g_strconcat(path, g_str_has_suffix(path, "/") ? "" : "/", NULL) : NULL;
 }
 
-void run_resolve_folders(Run *self) {
+/* Two ends in one place can spell a folder in two ways. */
+static void resolve_folders(Run *self) {
     const Job *job = self->job;
-    if (strcmp(job->source.place, job->destination.place) == 0) {
+    if (!self->has_resolved_folders && strcmp(job->source.place, job->destination.place) == 0) {
+        self->has_resolved_folders = true;
         self->real_source = real_folder(self->source, job->source.folder);
         self->real_destination = real_folder(self->source, job->destination.folder);
     }
 }
 
-char *run_source_as_destination(const Run *self, const char *relative) {
+char *run_source_as_destination(Run *self, const char *relative) {
+    resolve_folders(self);
     if (self->real_source != NULL && self->real_destination != NULL) {
         g_autofree char *real = g_strconcat(self->real_source, relative, NULL);
         if (g_str_has_prefix(real, self->real_destination)) {

@@ -25,6 +25,7 @@ typedef struct {
 
     Report report;
     Progress progress;
+    bool has_resolved_folders;
     char *real_source; /* the fixed folders without links, if both ends are in one place */
     char *real_destination;
     GHashTable *versions;  /* remembers answers for claim.c */
@@ -40,10 +41,8 @@ Store *run_destination(Run *self);
 /* The store that holds outputs until they are published. */
 Store *run_staging(Run *self, bool direct);
 
-/* Where both ends are in one place, finds out whether they spell one folder in two ways. */
-void run_resolve_folders(Run *self);
 /* The path of an input as the destination would spell it. The caller frees it. */
-char *run_source_as_destination(const Run *self, const char *relative);
+char *run_source_as_destination(Run *self, const char *relative);
 
 /* Whether a delivery or file of these days is among the dates asked for, if any are. */
 bool run_has_date(const Run *self, Day data_date, DayRange name_days);
