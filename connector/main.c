@@ -19,7 +19,7 @@ static const Command COMMANDS[] = {
     {"init", "SAMPLE", "Print a job that fits a real file.", 1, 1, "today set verbose",
      command_init},
     {"check", "JOB.yaml", "Log in at both ends; show the matches and their outputs.", 1, 1,
-     "rows today set state json verbose", command_check},
+     "rows today set json verbose", command_check},
     {"ls", "URL|JOB.yaml", "List matching files with size, time and data date.", 1, 1,
      "date from to today offset set json verbose", command_ls},
     {"trust", "URL", "Show a server's host key, and remember it if it is confirmed.", 1, 1,

@@ -3,7 +3,7 @@
 #include <string.h>
 
 /* Each close that is under way takes memory. */
-enum { CLOSES_AT_ONCE = 4096 };
+enum { CLOSES_AT_ONCE = 1024 };
 
 typedef struct {
     Run *run;

@@ -24,6 +24,11 @@ static StoreKind kind_of_mode(uint32_t mode, StoreKind fallback) {
 static StoreInfo take_attributes(Cursor *cursor, StoreKind fallback) {
     StoreInfo info = {fallback, STORE_UNKNOWN, STORE_UNKNOWN};
     uint32_t flags = cursor_u32(cursor);
+    /* Another bit would stand for a field of unknown length, after which all is misread. */
+    if (flags & ~(SFTP_HAS_SIZE | SFTP_HAS_OWNER | SFTP_HAS_PERMISSIONS | SFTP_HAS_TIMES |
+                  SFTP_HAS_EXTENSIONS)) {
+        cursor_bytes(cursor, SIZE_MAX);
+    }
     if (flags & SFTP_HAS_SIZE) {
         uint64_t size = cursor_u64(cursor);
         info.size = size <= INT64_MAX ? (int64_t)size : STORE_UNKNOWN;

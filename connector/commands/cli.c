@@ -53,10 +53,16 @@ static bool parse_options(Cli *self, const Command *command, char **argv, GError
         {G_OPTION_REMAINING, .arg = G_OPTION_ARG_FILENAME_ARRAY, .arg_data = &self->arguments}};
     size_t count = 1;
     for (const Option *option = OPTIONS; option < OPTIONS + G_N_ELEMENTS(OPTIONS); option++) {
-        if (g_strv_contains((const char *const *)taken, option->name)) {
-            entries[count++] = (GOptionEntry){
-                option->name, option->letter, 0, option->kind, (char *)self + option->offset,
-                option->help, option->value};
+        bool is_taken = g_strv_contains((const char *const *)taken, option->name);
+        /* So that a wrapper script can give every command its state folder. */
+        if (is_taken || strcmp(option->name, "state") == 0) {
+            entries[count++] = (GOptionEntry){option->name,
+                                              option->letter,
+                                              is_taken ? 0 : G_OPTION_FLAG_HIDDEN,
+                                              option->kind,
+                                              (char *)self + option->offset,
+                                              option->help,
+                                              option->value};
         }
     }
     g_autofree char *name = g_strconcat("dayferry ", command->name, NULL);

@@ -21,7 +21,7 @@ def settings(side, server):
     ("2020-02-01", "{{yesterday|d_m_Y}}", "31_01_2020"),
     ("2020-02-01", "xyz_{{1d1|Ymd}}", "xyz_20200131")])
 def test_render(feed, today, pattern, text):
-    assert feed.call("render", pattern, "--today", today).out == text + "\n"
+    assert feed.call("render", pattern, "--today", today, "--state", "x").out == text + "\n"
 
 
 @pytest.mark.parametrize("arguments, message", [

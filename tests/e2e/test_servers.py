@@ -155,3 +155,14 @@ class EndlessListing(behaviours.Plain):
 def test_a_listing_without_end_is_refused(feed, tmp_path):
     with Scripted(tmp_path / "server", EndlessListing) as vendor:
         assert "64 MiB" in feed.job("*", "", vendor=vendor).run(1, code=1).err
+
+
+class UnknownAttribute(behaviours.Plain):
+    def attributes(self, info):
+        return struct.pack(">IQ", 0x10, 0)
+
+
+def test_an_attribute_of_a_later_version_is_an_error_and_no_empty_listing(feed, tmp_path):
+    with Scripted(tmp_path / "server", UnknownAttribute) as vendor:
+        feed.job("*", "", {"source.attempts": 1}, vendor=vendor).drop("a")
+        assert "malformed" in feed.run(1, code=1).err
