@@ -4,7 +4,9 @@
 
 #include <errno.h>
 
-G_DEFINE_QUARK(dayferry_connector_error, connector_error)
+GQuark connector_error_quark(void) {
+    return g_quark_from_static_string("dayferry-connector-error");
+}
 
 bool error_usage(GError **error, const char *format, ...) {
     va_list values;

@@ -4,7 +4,9 @@
 
 #include <string.h>
 
-G_DEFINE_QUARK(dayferry_pattern_error, pattern_error)
+GQuark pattern_error_quark(void) {
+    return g_quark_from_static_string("dayferry-pattern-error");
+}
 
 static bool visit_variable(const char *open, const char *close, const SyntaxVisitor *visitor,
                            void *context, GError **error) {

@@ -1,6 +1,8 @@
 #include "transform/message.h"
 
-G_DEFINE_QUARK(dayferry_transform_error, transform_error)
+GQuark transform_error_quark(void) {
+    return g_quark_from_static_string("dayferry-transform-error");
+}
 
 Excerpt excerpt(Cell value) {
     enum { SHOWN_BYTES = 60 };

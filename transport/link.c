@@ -2,7 +2,10 @@
 
 #include <poll.h>
 
-G_DEFINE_QUARK(dayferry_link_error, link_error)
+/* Not G_DEFINE_QUARK, here or elsewhere: threads would race on its cache. */
+GQuark link_error_quark(void) {
+    return g_quark_from_static_string("dayferry-link-error");
+}
 
 bool link_fail(GError **error, LinkError code, const char *format, ...) {
     va_list arguments;

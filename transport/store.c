@@ -4,7 +4,9 @@
 
 #include "transport/store_driver.h"
 
-G_DEFINE_QUARK(dayferry_store_error, store_error)
+GQuark store_error_quark(void) {
+    return g_quark_from_static_string("dayferry-store-error");
+}
 
 static atomic_bool interrupted;
 
