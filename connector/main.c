@@ -66,7 +66,8 @@ static ExitCode dispatch(char **argv, GError **error) {
 }
 
 int main(int argc G_GNUC_UNUSED, char **argv) {
-    /* Text is UTF-8 and messages are English, wherever we run. */
+    /* Text is UTF-8 and messages are English, under cron as in a terminal. libarchive spells the
+     * names in a zip file by this. */
     setlocale(LC_CTYPE, "C.UTF-8");
     /* A closed connection or a file size limit is an error to report, not a reason to die. */
     signal(SIGPIPE, SIG_IGN);

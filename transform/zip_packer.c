@@ -1,6 +1,5 @@
 #include "transform/message.h"
 #include "transform/packer.h"
-#include "transform/zip_locale.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -24,7 +23,6 @@ static la_ssize_t collect(struct archive *archive, void *context, const void *da
 /* The member has no time, so that its bytes never change. */
 static bool begin_member(ZipPacker *self) {
     g_autofree char *name = g_steal_pointer(&self->member_name);
-    locale_t before = zip_locale_enter();
     struct archive_entry *entry = archive_entry_new();
     archive_entry_copy_pathname(entry, name);
     archive_entry_set_mode(entry, AE_IFREG | 0644);
@@ -34,7 +32,6 @@ static bool begin_member(ZipPacker *self) {
                  archive_write_open(self->archive, self, NULL, collect, NULL) == ARCHIVE_OK &&
                  archive_write_header(self->archive, entry) == ARCHIVE_OK;
     archive_entry_free(entry);
-    zip_locale_leave(before);
     return begun;
 }
 

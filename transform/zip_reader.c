@@ -3,7 +3,6 @@
 #include "transform/bounds.h"
 #include "transform/message.h"
 #include "transform/spool.h"
-#include "transform/zip_locale.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -85,11 +84,9 @@ static bool rewind_archive(ZipReader *self, GError **error) {
 /* `entry` is NULL after the last. */
 static bool next_entry(ZipReader *self, struct archive_entry **entry, const char **name,
                        GError **error) {
-    locale_t before = zip_locale_enter();
     int status = archive_read_next_header(self->archive, entry);
     bool is_locked = status == ARCHIVE_WARN && archive_entry_is_encrypted(*entry);
     *name = status == ARCHIVE_OK || is_locked ? archive_entry_pathname(*entry) : NULL;
-    zip_locale_leave(before);
     self->in_directory = false;
     if (status == ARCHIVE_EOF) {
         *entry = NULL;
