@@ -1,5 +1,7 @@
 #include "connector/intake.h"
 
+#include "transform/spool.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -77,15 +79,7 @@ static bool open_copy(Intake *self) {
 }
 
 static bool append_block(const Intake *self) {
-    for (size_t at = 0; at < self->block_length;) {
-        ssize_t written =
-            write(self->copy, (const char *)self->block + at, self->block_length - at);
-        if (written < 0) {
-            return false;
-        }
-        at += written;
-    }
-    return true;
+    return file_write_all(self->copy, self->block, self->block_length);
 }
 
 static bool read_copy(Intake *self, GError **error) {

@@ -105,11 +105,10 @@ static void plan_delivery(Planner *self, Delivery *delivery, GPtrArray *group) {
         return;
     }
     Lineup lineup = lineup_inputs(run, delivery, group);
-    GError *error = NULL;
-    if (!db_check(run->ledger, &error)) {
-        run->is_halted = true;
-        run_fail(run, error);
-    } else if (lineup == LINEUP_READY) {
+    if (!run_check_ledger(run)) {
+        return;
+    }
+    if (lineup == LINEUP_READY) {
         add_to_wave(self, g_ptr_array_steal_index(alone, 0));
     } else if (lineup == LINEUP_REFUSED) {
         run_conclude(run, alone, false);

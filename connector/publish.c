@@ -262,10 +262,8 @@ static GPtrArray *load_intents(Run *run) {
 
 bool publish_recover(Run *run) {
     g_autoptr(GPtrArray) intents = load_intents(run);
-    GError *error = NULL;
-    if (!db_check(run->ledger, &error)) {
-        run->is_halted = true;
-        return run_fail(run, error);
+    if (!run_check_ledger(run)) {
+        return false;
     }
     if (intents->len > 0 && !run->options->dry_run) {
         examine_intents(run, intents);

@@ -61,6 +61,15 @@ bool run_fail(Run *self, GError *error) {
     return false;
 }
 
+bool run_check_ledger(Run *self) {
+    GError *error = NULL;
+    if (db_check(self->ledger, &error)) {
+        return true;
+    }
+    self->is_halted = true;
+    return run_fail(self, error);
+}
+
 bool run_commit(Run *self, GPtrArray *deliveries) {
     g_autoptr(GError) error = NULL;
     if (db_commit(self->ledger, &error)) {

@@ -51,6 +51,8 @@ TemplateValues run_values(const Run *self, const Delivery *delivery, const Input
 
 /* Reports an error of the whole run, takes it over, and returns false. */
 bool run_fail(Run *self, GError *error);
+/* Call it before acting on what was read from the ledger. A failure halts the run. */
+bool run_check_ledger(Run *self);
 /* Commits. A failure halts the run, and fails `deliveries` if there are any. */
 bool run_commit(Run *self, GPtrArray *deliveries);
 /* Records the failures among `deliveries`, with their inputs if `as_attempts`, and reports all. */
