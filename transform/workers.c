@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <signal.h>
 
-enum { MIN_THREADS = 2, MAX_THREADS = 6 };
+enum { MAX_THREADS = 6 };
 
 struct Workers {
     pthread_mutex_t lock;
@@ -70,10 +70,12 @@ static void *work(void *data) {
     return NULL;
 }
 
-/* The threads block every signal, which leaves signals to the program's own threads. */
+/* One processor is left to the driving thread. With more threads than processors, one is often
+ * preempted in the very task that is awaited, and a processor then idles.
+ * The threads block every signal, which leaves signals to the program's own threads. */
 static void start_threads(Workers *self) {
-    unsigned processors = g_get_num_processors();
-    unsigned wanted = CLAMP(processors, MIN_THREADS, MAX_THREADS);
+    unsigned others = g_get_num_processors() - 1;
+    unsigned wanted = CLAMP(others, 1, MAX_THREADS);
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
@@ -107,8 +109,8 @@ void workers_await(Workers *self, Task *task) {
     pthread_mutex_lock(&self->lock);
     self->awaited = task;
     while (!task->done) {
-        if (self->thread_count == 0) {
-            run_next(self); /* the system refused us a thread */
+        if (self->ready.length > 0) {
+            run_next(self);
         } else {
             pthread_cond_wait(&self->awaited_done, &self->lock);
         }

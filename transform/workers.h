@@ -22,6 +22,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Workers, workers_free)
 
 /* Runs `task`, but not before `after` is done if that is not NULL. A task has one follower. */
 void workers_submit(Workers *self, Task *task, Task *after);
-/* Waits until `task` is done. It is then the caller's again. */
+/* Runs queued tasks, or waits, until `task` is done. It is then the caller's again. */
 void workers_await(Workers *self, Task *task);
 bool workers_is_done(Workers *self, const Task *task);
