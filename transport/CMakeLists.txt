@@ -15,6 +15,7 @@ add_library(transport STATIC
     sftp_folder.c
     sftp_list.c
     sftp_options.c
+    sftp_pace.c
     sftp_prune.c
     sftp_read.c
     sftp_real_path.c

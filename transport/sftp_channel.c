@@ -14,7 +14,7 @@ Channel *channel_new(Connection *connection, LinkStream *stream) {
     self->asked_folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     /* The draft has us wait for the VERSION. OpenSSH does not need that round trip. */
     bool looks_like_openssh = traits_learn_banner(store, connection->link->banner);
-    self->is_eager = store->has_had_channel ? store->traits.is_openssh : looks_like_openssh;
+    self->is_eager = looks_like_openssh && !store->has_had_channel;
     store->has_had_channel = true;
     store->has_eager_channel = self->is_eager;
     store->channel_count++;
@@ -26,7 +26,10 @@ Channel *channel_new(Connection *connection, LinkStream *stream) {
 
 /* Frees `call`, which has left the table. */
 static void conclude(Call *call, const SftpReply *reply) {
-    call->channel->requested_bytes -= call->requested_bytes;
+    call->channel->connection->requested_bytes -= call->requested_bytes;
+    if (reply != NULL && call->sent_us > 0) {
+        pace_note_reply(call);
+    }
     if (call->handle != NULL) {
         call->handle(call, reply);
     }
@@ -67,9 +70,18 @@ Call *channel_begin_call(Channel *self, SftpType type, ReplyHandler handle, void
 
 void channel_end_call(const Call *call) {
     Buffer *outbox = &call->channel->outbox;
-    call->channel->requested_bytes += call->requested_bytes;
+    call->channel->connection->requested_bytes += call->requested_bytes;
     buffer_set_u32(outbox, call->start,
                    (uint32_t)(outbox->length - call->start - sizeof(uint32_t)));
+}
+
+void channel_end_data_call(Call *call, size_t bytes) {
+    Connection *connection = call->channel->connection;
+    call->requested_bytes = bytes;
+    channel_end_call(call);
+    call->bytes_ahead = connection->requested_bytes;
+    call->sent_us = g_get_monotonic_time();
+    pace_spend_bytes(connection->store, bytes);
 }
 
 void channel_call_path(Channel *self, SftpType type, const char *path, ReplyHandler handle,
@@ -133,10 +145,10 @@ bool channel_dispatch(Channel *self, GError **error) {
 }
 
 void channel_fill(Channel *self) {
-    if (!self->has_version && !self->is_eager) {
+    SftpStore *store = store_of(self);
+    if (!self->has_version && !self->is_eager && !store->traits.is_openssh) {
         return;
     }
-    SftpStore *store = store_of(self);
     while (store->ready.head != NULL && channel_has_room(self)) {
         Task *task = store->ready.head->data;
         if (task->new_path != NULL && !store->traits.is_known) {

@@ -180,7 +180,6 @@ void connection_start(SftpStore *store) {
     self->has_thread = self->wake_fd >= 0 && thread_start(&self->thread, run, self);
     self->is_running = self->has_thread;
     store->moved_bytes = 0;
-    store->is_read_bound = false;
     if (self->has_thread) {
         store->running_count++;
         return;

@@ -49,10 +49,9 @@ struct Channel {
     Buffer outbox;
     size_t room; /* how long the outbox may grow in this turn */
     bool has_version;
-    bool is_eager; /* it sends requests before the VERSION has come */
+    bool is_eager; /* it sends requests before any VERSION has come, on the banner's word */
     uint32_t last_id;
     GHashTable *calls;         /* unanswered, by id */
-    size_t requested_bytes;    /* of unanswered READs */
     GHashTable *asked_folders; /* those for which a MKDIR has been sent */
 };
 
@@ -71,6 +70,11 @@ struct Connection {
     bool is_opening_channel;
     unsigned turn;
     int64_t last_traffic_us; /* SFTP's; SSH keepalives prove nothing about the subsystem */
+    size_t requested_bytes;  /* of unanswered calls */
+    size_t line_bytes;       /* what two round trips have been seen to carry, or SIZE_MAX */
+    /* The clock, and the thread's processor time, when the store had last moved nothing. */
+    int64_t idle_at_us;
+    int64_t idle_cpu_us;
 };
 
 struct SftpStore {
@@ -98,7 +102,7 @@ struct SftpStore {
     uint64_t stuck_progress_count;
     int64_t throttled_until_us;
     int64_t moved_bytes; /* since a connection was last added or lost */
-    bool is_read_bound;  /* a caller had to wait, with much of a file still to come */
+    bool is_read_bound;  /* a caller is waiting, with much of a file still to come */
 
     uint64_t last_sequence;
     GQueue ready;   /* tasks that need one call; each queue is in order of creation */
@@ -184,8 +188,10 @@ struct Call {
     void *owner;
     Lane *lane; /* or NULL */
     Channel *channel;
-    size_t requested_bytes;
-    size_t start; /* in the outbox, until channel_end_call() */
+    size_t requested_bytes; /* to be read or written; for a READDIR, a guess */
+    int64_t sent_us;        /* of a READ or a WRITE */
+    size_t bytes_ahead;     /* the connection's requested_bytes at that time */
+    size_t start;           /* in the outbox, until channel_end_call() */
 };
 
 Channel *channel_new(Connection *connection, LinkStream *stream);
@@ -195,6 +201,8 @@ bool channel_has_room(const Channel *self);
 /* The caller puts the request's fields into the outbox, and then ends the call. */
 Call *channel_begin_call(Channel *self, SftpType type, ReplyHandler handle, void *owner);
 void channel_end_call(const Call *call);
+/* The same for a READ or a WRITE of so many bytes. */
+void channel_end_data_call(Call *call, size_t bytes);
 /* Sends a request whose only field is a path, or for MKDIR a path and no attributes. */
 void channel_call_path(Channel *self, SftpType type, const char *path, ReplyHandler handle,
                        void *owner);
@@ -214,13 +222,24 @@ void traits_learn_open_file_limit(SftpStore *store, unsigned limit);
 bool traits_back_off(const Connection *connection, bool has_progressed);
 /* Whether one file may be moved through several handles. */
 bool traits_allow_sharing(const ServerTraits *self);
-/* How much a channel may have asked to read and not yet received. */
-size_t traits_read_depth_bytes(const Connection *connection);
-bool traits_call_for_channel(const Connection *connection);
-bool traits_call_for_connection(const SftpStore *store);
+
+/* ---- Filling the line: sftp_pace.c */
+
+/* Before the connection's first channel is added. */
+void pace_begin(Connection *connection);
+/* About how much one channel can send in a round trip. */
+size_t pace_window_bytes(const Connection *connection);
+/* For the reply to a READ or a WRITE. */
+void pace_note_reply(const Call *call);
+/* Whether one more may be sent now. */
+bool pace_allow_read(const Connection *connection);
+bool pace_allow_write(const Connection *connection);
+bool pace_call_for_channel(const Connection *connection);
+/* On the connection's thread, in every turn. */
+bool pace_call_for_connection(Connection *connection);
 /* Under bandwidth_limit: whether data may be moved now, and the cost of having moved some. */
-bool traits_allow_bytes(const SftpStore *store);
-void traits_spend_bytes(SftpStore *store, size_t bytes);
+bool pace_allow_bytes(const SftpStore *store);
+void pace_spend_bytes(SftpStore *store, size_t bytes);
 
 /* ---- Connections: sftp_connection.c and sftp_turn.c */
 

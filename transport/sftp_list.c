@@ -75,8 +75,8 @@ static unsigned max_depth(const Listing *self) {
 
 static bool listing_send_next(Lane *lane) {
     Listing *self = (Listing *)lane->transfer;
-    Channel *channel = lane->channel;
-    size_t promised = self->transfer.task.store->read_ahead_bytes + channel->requested_bytes;
+    const Connection *connection = lane->channel->connection;
+    size_t promised = connection->store->read_ahead_bytes + connection->requested_bytes;
     bool is_starving = self->is_in_use && self->replies.head == NULL && lane->call_count == 0;
     if (self->is_complete || lane->call_count >= max_depth(self) ||
         (promised >= (self->is_in_use ? IN_USE_BYTES : PREFETCH_BYTES) && !is_starving)) {

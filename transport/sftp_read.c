@@ -155,20 +155,17 @@ static Block *next_block(Reader *self) {
 
 static bool reader_send_next(Lane *lane) {
     Reader *self = (Reader *)lane->transfer;
-    SftpStore *store = self->transfer.task.store;
     Channel *channel = lane->channel;
-    bool has_share = channel->requested_bytes < traits_read_depth_bytes(channel->connection);
-    Block *block = has_share && traits_allow_bytes(store) ? next_block(self) : NULL;
+    Block *block = pace_allow_read(channel->connection) ? next_block(self) : NULL;
     if (block == NULL) {
         return false;
     }
     block->state = BLOCK_SENT;
     Call *call = lane_begin_call(lane, SFTP_READ, note_read, block);
-    call->requested_bytes = block->capacity - block->length;
+    size_t wanted = block->capacity - block->length;
     buffer_put_u64(&channel->outbox, (uint64_t)block->offset + block->length);
-    buffer_put_u32(&channel->outbox, (uint32_t)call->requested_bytes);
-    channel_end_call(call);
-    traits_spend_bytes(store, call->requested_bytes);
+    buffer_put_u32(&channel->outbox, (uint32_t)wanted);
+    channel_end_data_call(call, wanted);
     return true;
 }
 
@@ -291,6 +288,7 @@ bool sftp_reader_next(StoreReader *reader, const void **data, size_t *length, GE
         }
         store->is_read_bound = has_much_to_come(self);
         engine_wait(store);
+        store->is_read_bound = false;
     }
     *data = self->lent->data;
     *length = self->lent->length;

@@ -1,12 +1,7 @@
 /* Which transfer gets a channel's room and the server's handles: the oldest first. */
 #include "transport/sftp_transfer.h"
 
-enum {
-    /* A channel takes on no more writers while it has this many windows of their data to send. */
-    BACKLOG_WINDOWS = 2,
-    MIN_BACKLOG_BYTES = 4 * 1024 * 1024,
-    DEADLOCK_US = 1000 * 1000,
-};
+enum { DEADLOCK_US = 1000 * 1000 };
 
 static Lane *lane_on(const Transfer *transfer, const Channel *channel) {
     Lane *lane = transfer->lanes;
@@ -41,14 +36,14 @@ static bool has_handle_for(const SftpStore *store, const Transfer *transfer) {
            (transfer->refused_among > 0 ? MIN(transfer->refused_among, limit) : limit);
 }
 
+/* A channel takes on only the writers whose data, with its framing, can leave in one round trip. */
 static void admit(Channel *channel, size_t backlog_bytes) {
     SftpStore *store = channel->connection->store;
-    size_t window_bytes = channel->connection->link->window_bytes;
-    size_t max_backlog_bytes = MAX(BACKLOG_WINDOWS * window_bytes, MIN_BACKLOG_BYTES);
+    size_t max_backlog_bytes = pace_window_bytes(channel->connection) / 8 * 7;
     while (store->waiting.head != NULL && channel_has_room(channel)) {
         Transfer *transfer = store->waiting.head->data;
         if (!has_handle_for(store, transfer) ||
-            (unsent_bytes(transfer) > 0 && backlog_bytes >= max_backlog_bytes)) {
+            (transfer->kind->unsent_bytes != NULL && backlog_bytes >= max_backlog_bytes)) {
             break;
         }
         backlog_bytes += unsent_bytes(transfer);
@@ -106,7 +101,7 @@ void transfers_interrupt(SftpStore *store) {
 
 static bool is_stuck(const SftpStore *store) {
     if (store->waiter_count == 0 || store->waiting.head == NULL ||
-        has_handle_for(store, store->waiting.head->data) || !traits_allow_bytes(store)) {
+        has_handle_for(store, store->waiting.head->data) || !pace_allow_bytes(store)) {
         return false;
     }
     for (GList *node = store->active.head; node != NULL; node = node->next) {

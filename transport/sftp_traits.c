@@ -9,17 +9,12 @@ enum {
     MIN_REQUEST_BYTES = 512,
     MAX_READ_BYTES = 128 * 1024 - 1024,
     MAX_WRITE_BYTES = 64 * 1024 - 1024,
-    MIN_READ_DEPTH_BYTES = 1024 * 1024,
-    BLIND_READ_DEPTH_BYTES = 4 * 1024 * 1024,
     DEFAULT_REQUESTS = 256,
     OPENSSH_REQUESTS = 2048,
     DEFAULT_OPEN_FILES = 128,
     OPENSSH_OPEN_FILES = 900, /* within the usual 1024 descriptors */
     DEFAULT_CONNECTIONS = 4,
-    BYTES_BEFORE_GROWING = 2 * 1024 * 1024,
     EARLY_BYTES = 1024 * 1024, /* a hang-up after more than this is blamed on the line */
-    TARGET_BYTES_PER_US = 250, /* channels are added until their windows would allow this */
-    BURST_US = 2 * LINK_TICK_MS * 1000,
 };
 
 static unsigned setting_or(int64_t setting, unsigned fallback) {
@@ -152,55 +147,4 @@ bool traits_back_off(const Connection *connection, bool has_progressed) {
 
 bool traits_allow_sharing(const ServerTraits *self) {
     return self->is_openssh && !self->has_open_file_limit;
-}
-
-static size_t round_trip_bytes(const Link *link) {
-    return (size_t)link->round_trip_us * TARGET_BYTES_PER_US;
-}
-
-/* No more than the line can carry: OpenSSH queues the rest, and slows down as that queue grows. */
-size_t traits_read_depth_bytes(const Connection *connection) {
-    const Link *link = connection->link;
-    size_t useful = link->round_trip_us > 0 ? MIN_READ_DEPTH_BYTES + round_trip_bytes(link)
-                                            : BLIND_READ_DEPTH_BYTES;
-    unsigned sharers = 1;
-    for (size_t i = 0; i < MAX_CONNECTIONS; i++) {
-        const Connection *other = &connection->store->connections[i];
-        sharers += other != connection && other->channel_count > 0;
-    }
-    return MIN(useful, READ_AHEAD_BYTES / sharers);
-}
-
-/* Other servers may hang up on a second channel, and take an upload with them. */
-bool traits_call_for_channel(const Connection *connection) {
-    const SftpStore *store = connection->store;
-    const Link *link = connection->link;
-
-    return traits_allow_sharing(&store->traits) && store->options->bandwidth_limit <= 0 &&
-           connection->channel_count < store->traits.max_channels &&
-           store->channel_count * link->window_bytes <
-               MIN(store->write_behind_bytes, round_trip_bytes(link));
-}
-
-/* One connection is held back by TCP's window, or by one thread's cipher. */
-bool traits_call_for_connection(const SftpStore *store) {
-    const ServerTraits *self = &store->traits;
-    bool has_work_to_share =
-        traits_allow_sharing(self) || (store->waiting.length > 0 && !self->has_open_file_limit);
-    return store->running_count < self->max_connections && has_work_to_share &&
-           store->moved_bytes >= BYTES_BEFORE_GROWING &&
-           (store->is_read_bound || store->write_behind_bytes > WRITE_BEHIND_BYTES / 2);
-}
-
-bool traits_allow_bytes(const SftpStore *store) {
-    return store->options->bandwidth_limit <= 0 ||
-           g_get_monotonic_time() >= store->throttled_until_us;
-}
-
-void traits_spend_bytes(SftpStore *store, size_t bytes) {
-    if (store->options->bandwidth_limit > 0) {
-        int64_t from_us = MAX(store->throttled_until_us, g_get_monotonic_time() - BURST_US);
-        store->throttled_until_us =
-            from_us + (int64_t)bytes * G_USEC_PER_SEC / store->options->bandwidth_limit;
-    }
 }

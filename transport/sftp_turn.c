@@ -76,8 +76,8 @@ static bool decide(Connection *self, bool *is_waiting_anew, GError **error) {
     if (!check_clock(self, error)) {
         return false;
     }
-    self->is_opening_channel = self->is_opening_channel || traits_call_for_channel(self);
-    if (!store_is_interrupted() && traits_call_for_connection(store)) {
+    self->is_opening_channel = self->is_opening_channel || pace_call_for_channel(self);
+    if (!store_is_interrupted() && pace_call_for_connection(self)) {
         connection_start(store);
     }
     return true;
@@ -91,6 +91,9 @@ static bool add_channel(Connection *self, GError **error) {
     HOLD(&store->mutex);
     self->is_opening_channel = stream == NULL && failure == NULL;
     if (stream != NULL) {
+        if (self->channel_count == 0) {
+            pace_begin(self);
+        }
         self->channels[self->channel_count++] = channel_new(self, stream);
         self->last_traffic_us = g_get_monotonic_time();
         options_log(store->options, "opened channel %u on connection %u", self->channel_count,

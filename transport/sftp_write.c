@@ -185,18 +185,16 @@ static void note_write(const Call *call, const SftpReply *reply) {
 
 static bool writer_send_next(Lane *lane) {
     Writer *self = (Writer *)lane->transfer;
-    SftpStore *store = self->transfer.task.store;
     Block *block = blocks_first_unsent(&self->blocks);
-    if (block == NULL || !traits_allow_bytes(store)) {
+    if (block == NULL || !pace_allow_write(lane->channel->connection)) {
         return false;
     }
     block->state = BLOCK_SENT;
     self->unsent_bytes -= block->length;
-    const Call *call = lane_begin_call(lane, SFTP_WRITE, note_write, block);
+    Call *call = lane_begin_call(lane, SFTP_WRITE, note_write, block);
     buffer_put_u64(&lane->channel->outbox, (uint64_t)block->offset);
     buffer_put_string(&lane->channel->outbox, (Span){block->data, block->length});
-    channel_end_call(call);
-    traits_spend_bytes(store, block->length);
+    channel_end_data_call(call, block->length);
     return true;
 }
 

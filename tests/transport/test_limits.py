@@ -166,10 +166,26 @@ def test_a_refused_connection_does_no_harm(tmp_path):
         pass
 
     files = make_files(tmp_path / "files", 50, MEGABYTE)
-    with Scripted(tmp_path / "server", Crowded) as server:
-        works(server, "put", files, ".")
+    with Scripted(tmp_path / "server", Crowded) as server, \
+            Relay(server, delay=0.01, window=MEGABYTE // 2) as relay:
+        works(relay, "put", files, ".")
     assert_same_files(files, server.root)
     assert 2 <= server.connection_count <= 4  # none is tried again
+
+
+@pytest.mark.parametrize("hangs_up", [False, True])
+def test_a_server_that_only_calls_itself_openssh(hangs_up, tmp_path):
+    class Namesake(behaviours.ObjectStore):
+        ssh_options = {"server_version": "OpenSSH_9.2"}
+        max_channels = 1 if hangs_up else 10
+        hangs_up_on_refusal = hangs_up
+
+    files = make_files(tmp_path / "files", 4, 3 * MEGABYTE)
+    with Scripted(tmp_path / "server", Namesake) as server, Relay(server, delay=0.1) as relay:
+        log = works(relay, "put", files, ".", connections=1).stderr
+    assert_same_files(files, server.root)
+    assert ("connection 1 ended" if hangs_up else "opened channel 2") in log
+    assert "opened channel 3" not in log
 
 
 @pytest.mark.parametrize("max_open_files", [None, 1])
