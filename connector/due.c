@@ -42,6 +42,22 @@ void due_set_scope(Run *run) {
     run->window = (DayRange){from, run->today};
 }
 
+bool due_expects_work(const Run *run) {
+    const JobRecord *record = run->record;
+    if (record->last_run_s == 0 || record->last_exit != EXIT_OK) {
+        return record->last_run_s == 0;
+    }
+    if (run->options->has_dates) {
+        return run->is_forced || !ledger_covers(run->ledger, record->id, asked_name_days(run));
+    }
+    Day due = latest_due_day(run);
+    if (due == DAY_NONE) {
+        return false;
+    }
+    Day name_day = schedule_name_day(&run->job->schedule, due);
+    return !ledger_covers(run->ledger, record->id, (DayRange){name_day, name_day});
+}
+
 static char *describe(const Run *run, Day name_day) {
     const Schedule *schedule = &run->job->schedule;
     DayRange run_days = schedule_run_days(schedule, (DayRange){name_day, name_day});

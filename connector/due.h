@@ -6,6 +6,9 @@
 
 /* Sets the run's `dates` and `window`. */
 void due_set_scope(Run *run);
+/* Whether the ledger suggests, before any listing, that the run will have something to deliver.
+ * Never after a run that failed or missed a file, so that polling for one is not taken for work. */
+bool due_expects_work(const Run *run);
 /* The path, below the fixed folder, of the latest file that the run looks for. */
 char *due_expected_name(const Run *run);
 /* Reports each due date that is neither delivered nor failed. */

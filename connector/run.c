@@ -25,9 +25,20 @@ static bool open_run(Run *run, GError **error) {
     return (options->dry_run || run->workspace != NULL) && enrol_job(run, error);
 }
 
+/* A login takes eight round trips, which the two ends can spend at once. But a partner should not
+ * see one for every idle poll, and an ssh_command may prompt. */
+static bool logs_in_early(const Run *run) {
+    const Job *job = run->job;
+    return endpoint_is_remote(&job->source) && job->destination.ssh.ssh_command == NULL &&
+           !run->options->dry_run && !run->options->mark_done && due_expects_work(run);
+}
+
 static void work(Run *run) {
     due_set_scope(run);
     run->source = run->options->open_store(&run->job->source);
+    if (logs_in_early(run)) {
+        run_destination(run);
+    }
     /* Whoever settles a doubt does not mean to resend, or to write off, the rest of that date. */
     if (publish_recover(run) && (run->is_forced || run->options->mark_done)) {
         console_note("%s applied only to what an earlier run left half published",

@@ -4,7 +4,7 @@ import struct
 
 import pytest
 
-from feed import EXPAND, HEADER, tree
+from feed import EXPAND, HEADER, tree, wait_for
 from servers import REAL_SERVERS, RestrictedOpenSSH, Scripted, behaviours
 from servers.sftp import NAME, string
 
@@ -134,6 +134,29 @@ def test_a_refused_login_is_tried_once_for_the_whole_run(feed, tmp_path):
             feed.drop(name)
         assert len(feed.run(1, code=1).err.splitlines()) == 1
         assert partner.passwords == ["wrong"]
+
+
+def test_both_ends_log_in_at_once_only_when_a_file_is_expected(feed, tmp_path):
+    logins_before_listing = 0
+
+    class Patient(behaviours.Plain):
+        def opendir(self, path):
+            wait_for(lambda: partner.connection_count >= logins_before_listing)
+            return super().opendir(path)
+
+    with Scripted(tmp_path / "a", Patient) as vendor, Scripted(tmp_path / "b") as partner:
+        feed.job("{{today}}.csv", "", vendor=vendor, partner=partner).drop(f"{DAY}.csv")
+        for day, options, code, logins_before_listing in [
+                (1, [], 0, 1),  # the first run
+                (1, [], 0, 1),  # up to date
+                (2, ["--dry-run"], 3, 1),
+                (2, [], 3, 2),  # a file is due
+                (2, [], 3, 2),  # and is polled for
+        ]:
+            feed.run(day, *options, code=code)
+            assert partner.connection_count == logins_before_listing
+        feed.drop("2025-01-02.csv")
+        assert feed.run(2).counts == {"delivered": 1, "unchanged": 1}
 
 
 def test_large_partitions_take_turns_where_one_file_may_be_open(feed, tmp_path):
