@@ -17,10 +17,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PgpReader, pgp_reader_free)
 bool pgp_reader_open(PgpReader *self, Source *message, Sink content, bool *is_signed,
                      GError **error);
 
-/* Loads and unlocks the keys. There must be a recipient. */
+/* Loads and unlocks the keys. There must be a recipient. `options` is borrowed. */
 PgpWriter *pgp_writer_new(const PgpOutputOptions *options, GError **error);
 void pgp_writer_free(PgpWriter *self);
 
-/* Any thread may call it; calls take turns. */
+/* Several threads may call it at once. */
 bool pgp_writer_encrypt(PgpWriter *self, Source *content, bool armoured, Sink message,
                         GError **error);

@@ -25,11 +25,18 @@ static bool need_ring(PgpReader *self, GError **error) {
     return true;
 }
 
+static GPtrArray *import_file(PgpReader *self, const char *setting, const char *path, bool secret,
+                              GError **error) {
+    g_autoptr(PgpKeyFile) file = pgp_key_file_read(setting, path, error);
+    return file != NULL
+               ? pgp_ring_import(self->ring, file, secret, self->options->passphrase, error)
+               : NULL;
+}
+
 static bool load_keys(PgpReader *self, GError **error) {
     const PgpInputOptions *options = self->options;
     if (options->signer != NULL) {
-        self->signers =
-            pgp_ring_import(self->ring, "source.pgp.signer", options->signer, false, NULL, error);
+        self->signers = import_file(self, "source.pgp.signer", options->signer, false, error);
         if (self->signers == NULL) {
             return false;
         }
@@ -37,8 +44,7 @@ static bool load_keys(PgpReader *self, GError **error) {
     if (options->key == NULL) {
         return true;
     }
-    g_autoptr(GPtrArray) ours = pgp_ring_import(self->ring, "source.pgp.key", options->key, true,
-                                                options->passphrase, error);
+    g_autoptr(GPtrArray) ours = import_file(self, "source.pgp.key", options->key, true, error);
     return ours != NULL;
 }
 

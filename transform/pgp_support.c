@@ -4,6 +4,22 @@
 
 #include <jansson.h>
 
+PgpKeyFile *pgp_key_file_read(const char *setting, const char *path, GError **error) {
+    PgpKeyFile file = {setting, path};
+    if (!g_file_get_contents(path, &file.content, &file.length, error)) {
+        message_blame_setting(error, setting);
+        return NULL;
+    }
+    return g_memdup2(&file, sizeof file);
+}
+
+void pgp_key_file_free(void *file) {
+    PgpKeyFile *self = file;
+    explicit_bzero(self->content, self->length);
+    g_free(self->content);
+    g_free(self);
+}
+
 bool pgp_ring_create(rnp_ffi_t *ring, GError **error) {
     return rnp_ffi_create(ring, "GPG", "GPG") == RNP_SUCCESS ||
            FAIL_SYSTEM(error, "the OpenPGP library cannot start");
@@ -29,17 +45,9 @@ static json_t *import_keys(rnp_ffi_t ring, Cell keys, bool secret) {
     return report;
 }
 
-GPtrArray *pgp_ring_import(rnp_ffi_t ring, const char *setting, const char *path, bool secret,
+GPtrArray *pgp_ring_import(rnp_ffi_t ring, const PgpKeyFile *file, bool secret,
                            const char *passphrase, GError **error) {
-    g_autofree char *content = NULL;
-    gsize length = 0;
-    if (!g_file_get_contents(path, &content, &length, error)) {
-        message_blame_setting(error, setting);
-        return NULL;
-    }
-    json_t *report = import_keys(ring, (Cell){content, length}, secret);
-    explicit_bzero(content, length);
-
+    json_t *report = import_keys(ring, (Cell){file->content, file->length}, secret);
     g_autoptr(GPtrArray) primaries = g_ptr_array_new_with_free_func(g_free);
     bool has_secret = false;
     bool unlocked = false;
@@ -60,12 +68,13 @@ GPtrArray *pgp_ring_import(rnp_ffi_t ring, const char *setting, const char *path
     json_decref(report);
 
     if (primaries->len == 0 || (secret && !has_secret)) {
-        FAIL_SETTING(error, "%s: %s holds no OpenPGP %s key; make one with gpg --export%s", setting,
-                     path, secret ? "secret" : "public", secret ? "-secret-keys" : "");
+        FAIL_SETTING(error, "%s: %s holds no OpenPGP %s key; make one with gpg --export%s",
+                     file->setting, file->path, secret ? "secret" : "public",
+                     secret ? "-secret-keys" : "");
         return NULL;
     }
     if (secret && !unlocked) {
-        FAIL_SETTING(error, "%s: the passphrase for %s is %s", setting, path,
+        FAIL_SETTING(error, "%s: the passphrase for %s is %s", file->setting, file->path,
                      passphrase != NULL ? "wrong" : "not set");
         return NULL;
     }

@@ -10,10 +10,23 @@
 typedef struct rnp_key_handle_st PgpKey;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PgpKey, rnp_key_handle_destroy)
 
+typedef struct {
+    const char *setting; /* that names it */
+    const char *path;
+    char *content;
+    gsize length;
+} PgpKeyFile;
+
+/* The two strings are borrowed. */
+PgpKeyFile *pgp_key_file_read(const char *setting, const char *path, GError **error);
+/* Wipes the content. */
+void pgp_key_file_free(void *file);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PgpKeyFile, pgp_key_file_free)
+
 bool pgp_ring_create(rnp_ffi_t *ring, GError **error);
-/* Adds the keys in the file `path`, which `setting` names, and returns the fingerprints of the
- * primary ones. Only with `secret` are secret keys loaded, and unlocked with `passphrase`. */
-GPtrArray *pgp_ring_import(rnp_ffi_t ring, const char *setting, const char *path, bool secret,
+/* Adds the keys in `file`, and returns the fingerprints of the primary ones. Only with `secret` are
+ * secret keys loaded, and unlocked with `passphrase`. */
+GPtrArray *pgp_ring_import(rnp_ffi_t ring, const PgpKeyFile *file, bool secret,
                            const char *passphrase, GError **error);
 /* NULL if there is none. */
 PgpKey *pgp_ring_find(rnp_ffi_t ring, const char *fingerprint);

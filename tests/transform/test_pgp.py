@@ -87,11 +87,16 @@ def test_gpg_reads_what_we_write(tmp_path, gpg, name):
     assert "GOODSIG" in status and "GOODMDC" in status and status.count("ENC_TO") == 2
 
 
-def test_each_partition_is_encrypted(tmp_path, gpg):
-    recipient = f"destination.pgp.recipient=[{gpg.home}/vendor.pub]"
-    run = Run(tmp_path, ROWS, "a", "{{part}}.csv.pgp", "destination.max_rows=10000", recipient)
-    parts = [gpg("-d", data=path.read_bytes()) for path in run.files()]
-    assert len(parts) == 3
+def test_each_partition_is_encrypted_and_signed(tmp_path, gpg):
+    run = Run(tmp_path, ROWS, "a", "{{part}}.csv.pgp", "destination.max_rows=4000",
+              f"destination.pgp.recipient=[{gpg.home}/vendor.pub]",
+              f"destination.pgp.sign_key={gpg.home}/ours.key",
+              "destination.pgp.passphrase=${RIGHT}")
+    parts = []
+    for path in run.files():
+        parts.append(gpg("--status-file", tmp_path / "status", "-d", data=path.read_bytes()))
+        assert "GOODSIG" in (tmp_path / "status").read_text()
+    assert len(parts) == 8
     assert b"id,note\n" + b"".join(part.removeprefix(b"id,note\n") for part in parts) == ROWS
 
 
