@@ -39,6 +39,7 @@ static bool begin(Conversion *self, GError **error) {
     if (!converter_wrapping(converter, &self->plan.added, &wrapping, error)) {
         return false;
     }
+    wrapping.is_only_output = !converter_partitions(converter);
     if (self->plan.kind == CONVERSION_ROWS) {
         wrapping.member_extension = ".csv";
     } else if (self->values.source_path != NULL) {

@@ -40,7 +40,7 @@ static Packer *packer_for(const Wrapping *wrapping, const char *path) {
         return zip_packer_new(name);
     }
     return wrapping->compression == WRAPPER_GZIP   ? gzip_packer_new()
-           : wrapping->compression == WRAPPER_ZSTD ? zstd_packer_new()
+           : wrapping->compression == WRAPPER_ZSTD ? zstd_packer_new(wrapping->is_only_output)
                                                    : NULL;
 }
 

@@ -11,6 +11,7 @@ typedef struct {
     Wrapper compression;
     PgpWriter *encryption; /* or NULL */
     bool armoured;
+    bool is_only_output;
     const char *member_extension; /* for a zip member whose name would have none */
 } Wrapping;
 

@@ -48,8 +48,6 @@ static unsigned memory_per_stream(Wrapper compression) {
         return SMALLEST_BLOCK_BYTES;
     case WRAPPER_ZSTD:
         return OUTPUT_BLOCK_BYTES + 1400 * KIB;
-    case WRAPPER_ZIP:
-        return OUTPUT_BLOCK_BYTES + 400 * KIB;
     default:
         return OUTPUT_BLOCK_BYTES;
     }

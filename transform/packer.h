@@ -12,6 +12,7 @@ struct Packer {
 };
 
 Packer *gzip_packer_new(void);
-Packer *zstd_packer_new(void);
+/* With `uses_threads` it gives other bytes, and takes several megabytes more. */
+Packer *zstd_packer_new(bool uses_threads);
 /* An archive of one member. */
 Packer *zip_packer_new(const char *member_name);

@@ -1,12 +1,16 @@
 /* Writes one frame, because some readers stop without a word after the first. */
+#include "transform/bounds.h"
 #include "transform/message.h"
 #include "transform/packer.h"
 
 #include <zstd.h>
 
+enum { MAX_THREADS = 4, JOB_BYTES = 1 * MIB };
+
 typedef struct {
     Packer packer;
     ZSTD_CCtx *context;
+    bool wants_threads; /* until the first block */
 } ZstdPacker;
 
 static bool zstd_pack(Packer *packer, Cell block, GByteArray *out, GError **error) {
@@ -14,6 +18,13 @@ static bool zstd_pack(Packer *packer, Cell block, GByteArray *out, GError **erro
     if (self->context == NULL) {
         return FAIL_SYSTEM(error, "no memory is left for zstd compression");
     }
+    /* The bytes are the same for any number of threads but none. A small output starts none. */
+    if (self->wants_threads && block.length >= ZSTD_CStreamInSize()) {
+        int count = (int)g_get_num_processors();
+        ZSTD_CCtx_setParameter(self->context, ZSTD_c_nbWorkers, MIN(count, MAX_THREADS));
+        ZSTD_CCtx_setParameter(self->context, ZSTD_c_jobSize, JOB_BYTES);
+    }
+    self->wants_threads = false;
     bool ends = block.length == 0;
     ZSTD_inBuffer from = {block.data, block.length, 0};
     size_t unwritten = 0;
@@ -36,9 +47,9 @@ static void zstd_free(Packer *packer) {
     g_free(packer);
 }
 
-Packer *zstd_packer_new(void) {
+Packer *zstd_packer_new(bool uses_threads) {
     ZstdPacker *self = g_new(ZstdPacker, 1);
-    *self = (ZstdPacker){{zstd_pack, zstd_free}, ZSTD_createCCtx()};
+    *self = (ZstdPacker){{zstd_pack, zstd_free}, ZSTD_createCCtx(), uses_threads};
     if (self->context != NULL) {
         ZSTD_CCtx_setParameter(self->context, ZSTD_c_compressionLevel, 1);
         ZSTD_CCtx_setParameter(self->context, ZSTD_c_checksumFlag, 1);

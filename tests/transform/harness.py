@@ -17,11 +17,15 @@ def tool(*command, data=b"", **options):
 
 
 class Run:
-    """One `dayferry run` of `data`, named `source`, to `destination` in a new folder."""
+    """One `dayferry run` of `data`, named `source`, to `destination` in a new folder.
+
+    A number for `data` stands for so many zero bytes.
+    """
 
     def __init__(self, parent, data, source, destination, *settings, memory_mb=None):
         folder = Path(tempfile.mkdtemp(dir=parent))
-        (folder / source).write_bytes(data)
+        with (folder / source).open("wb") as file:
+            file.truncate(data) if isinstance(data, int) else file.write(data)
         os.utime(folder / source, (0, 1e9))
         self.out = folder / "out"
         command = [os.environ["DAYFERRY"], "run", folder / source, f"{self.out}/{destination}"]

@@ -29,12 +29,21 @@ def packed(extension, data):
     return tool(PACKERS[extension], "-c", data=data)
 
 
-@pytest.mark.parametrize("extension", ["gz", "zst"])
-@pytest.mark.parametrize("size", [0, 1, 2, 131072, 131073, 500000])
-def test_tools_unpack_any_bytes(tmp_path, extension, size):
+@pytest.mark.parametrize("extension, command", [("gz", "gzip -dc"), ("zst", "zstd -dc"),
+                                                ("zip", "unzip -p"), ("zip", "funzip")])
+@pytest.mark.parametrize("size", [0, 1, 2, 131072, 131073, 5000000])
+def test_tools_unpack_any_bytes(tmp_path, extension, command, size):
     data = random.Random(size).randbytes(size)
-    output = Run(tmp_path, data, "a.bin", f"a.bin.{extension}").output()
-    assert tool(PACKERS[extension], "-dc", data=output) == data
+    (output,) = Run(tmp_path, data, "a.bin", f"a.bin.{extension}").files()
+    assert tool(*command.split(), output) == data
+
+
+def test_a_zip_member_past_four_gibibytes(tmp_path):
+    size = (4 << 30) + 5
+    with zipfile.ZipFile(io.BytesIO(Run(tmp_path, size, "a", "a.zip").output())) as archive:
+        assert archive.getinfo("a").file_size == size
+        with archive.open("a") as member:
+            assert member.read(99) == bytes(99)
 
 
 def test_unzip_reads_our_archive(tmp_path):
