@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import random
+import struct
 import zipfile
 
 import pytest
@@ -36,6 +37,13 @@ def test_tools_unpack_any_bytes(tmp_path, extension, command, size):
     data = random.Random(size).randbytes(size)
     (output,) = Run(tmp_path, data, "a.bin", f"a.bin.{extension}").files()
     assert tool(*command.split(), output) == data
+
+
+def test_a_small_zip_has_the_short_sizes_that_streaming_readers_expect(tmp_path):
+    output = Run(tmp_path, ROWS, "a", "a.zip").output()
+    member = zipfile.ZipFile(io.BytesIO(output)).getinfo("a")
+    sizes = struct.pack("<III", member.CRC, member.compress_size, len(ROWS))
+    assert output[len("a") + 30 + member.compress_size:].startswith(b"PK\7\10" + sizes + b"PK\1\2")
 
 
 def test_a_zip_member_past_four_gibibytes(tmp_path):
