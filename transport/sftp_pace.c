@@ -18,7 +18,8 @@ static size_t round_trip_bytes(const Link *link) {
 }
 
 size_t pace_window_bytes(const Connection *connection) {
-    return MAX(connection->link->window_bytes, OPENSSH_WINDOW_BYTES);
+    size_t seen = connection->link->window_bytes;
+    return seen > 0 ? seen : OPENSSH_WINDOW_BYTES;
 }
 
 void pace_begin(Connection *connection) {
