@@ -5,9 +5,10 @@ from pathlib import Path
 
 import inputs
 import tally
+from cases_main import DAILY
 from inputs import Shape
 from lab import Lab
-from tools import chain, dayferry_run, duckdb, sql_rows
+from tools import EXPAND, chain, dayferry_run, duckdb, duckdb_job, join, sql_rows
 from trial import Case, Contender, Trial
 
 SHAPE = Shape(500_000)
@@ -69,10 +70,23 @@ def read_wrapper(lab: Lab, suffix: str) -> Trial:
     return reading(lab, f"rows.csv{suffix}", *codec(lab, suffix), *key)
 
 
+def recipient(lab: Lab, suffix: str) -> list[str]:
+    return (["--set", f"destination.pgp.recipient={pgp_home(lab)}/public"]
+            if suffix in PGP_WRAPPERS else [])
+
+
 def write_wrapper(lab: Lab, suffix: str) -> Trial:
-    key = (["--set", f"destination.pgp.recipient={pgp_home(lab)}/public"]
-           if suffix in PGP_WRAPPERS else [])
-    return writing(lab, f"rows.csv{suffix}", *codec(lab, suffix), *key)
+    return writing(lab, f"rows.csv{suffix}", *codec(lab, suffix), *recipient(lab, suffix))
+
+
+def wrapped_job(lab: Lab, suffix: str) -> Trial:
+    table, (encoder, decoder) = inputs.job_table(lab), codec(lab, suffix)
+    wrap = join("sh", "-c", f'{encoder} "$0" >"$0"{suffix} && rm "$0"')
+    peer = chain(duckdb_job(table.path, lab.out),
+                 f"find {lab.out} -name '*.csv' | xargs -n 1 -P $(nproc) {wrap}")
+    return Trial(dayferry_run(lab, table.path, DAILY + suffix, *EXPAND, *recipient(lab, suffix)),
+                 [Contender(f"DuckDB, {encoder.split()[0]}", peer)], table.expanded_rows,
+                 partial(tally.rows, decoders={suffix: decoder}))
 
 
 def recode(lab: Lab, encoding: str, is_reading: bool) -> Trial:
@@ -94,6 +108,8 @@ CASES = [
     *(Case(f"write-{suffix[1:]}", f"500,000 rows into {suffix}",
            partial(write_wrapper, suffix=suffix))
       for suffix in WRAPPERS if suffix not in READ_ONLY_WRAPPERS),
+    *(Case(f"job-{suffix[1:]}", f"the job into .csv{suffix}", partial(wrapped_job, suffix=suffix))
+      for suffix in [".zst", ".zip", ".pgp"]),
     *(Case(f"read-{encoding}", f"500,000 rows out of {encoding}",
            partial(recode, encoding=encoding, is_reading=True)) for encoding in ENCODINGS),
     *(Case(f"write-{encoding}", f"500,000 rows into {encoding}",

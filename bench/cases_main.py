@@ -69,7 +69,7 @@ def job_remote(lab: Lab, link: Link | None, targets: Targets) -> Trial:
                  chosen(peers, targets), table.expanded_rows)
 
 
-def copy_feed(lab: Lab, feed: inputs.Feed, link: Link, up: bool, targets: Targets) -> Trial:
+def copy_feed(lab: Lab, feed: inputs.Feed, link: Link | None, up: bool, targets: Targets) -> Trial:
     account = lab.account(link)
     route = account, feed.folder, lab.out, up
     peers = {"lftp": tools.lftp_copy(*route), "rclone": tools.rclone_copy(*route),
@@ -79,7 +79,7 @@ def copy_feed(lab: Lab, feed: inputs.Feed, link: Link, up: bool, targets: Target
     return Trial(ours, chosen(peers, targets), feed.folder, tally.copies)
 
 
-def small_files(lab: Lab, link: Link, up: bool, targets: Targets) -> Trial:
+def small_files(lab: Lab, link: Link | None, up: bool, targets: Targets) -> Trial:
     return copy_feed(lab, inputs.year_feed(lab), link, up, targets)
 
 
@@ -87,7 +87,8 @@ def large_file(lab: Lab, mib: int, link: Link | None, up: bool, targets: Targets
     path, account = inputs.noise(lab.inputs, lab.scaled(mib * MIB)), lab.account(link)
     peers = {"sftp": tools.sftp(account, f"{'put' if up else 'get'} {path} {lab.out}"),
              "rclone": tools.rclone_copy(account, path, lab.out, up),
-             "lftp pget": tools.lftp_pget(account, path, lab.out)}
+             "lftp pget": tools.lftp_pget(account, path, lab.out),
+             "lftp pget, 4 connections": tools.lftp_pget(account, path, lab.out, 4)}
     ours = dayferry_run(lab, path, "", down=None if up else account, up=account if up else None)
     return Trial(ours, chosen(peers, targets), path.parent, tally.copies)
 

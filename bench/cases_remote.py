@@ -8,7 +8,7 @@ import tally
 import tools
 from cases_main import copy_feed, job_remote, large_file, small_files
 from inputs import Shape
-from lab import FAR, LOOPBACK, VERY_FAR, WINDOW_BOUND, Lab, Link
+from lab import FAR, FAR_RCLONE, LOOPBACK, VERY_FAR, WINDOW_BOUND, Lab, Link
 from tools import EXPAND, chain, dayferry_run
 from trial import Case, Contender, Trial
 
@@ -95,10 +95,18 @@ CASES = [
          partial(small_files, link=VERY_FAR, up=True, targets={"asyncssh": 1})),
     Case("job-150ms", "a quarter of the job, SFTP to SFTP at 150 ms",
          partial(job_remote, link=VERY_FAR, targets={"lftp, DuckDB, asyncssh": 1}), scale=0.25),
+    Case("job-rclone-server", "the job, SFTP to SFTP at 50 ms, on rclone's server",
+         partial(job_remote, link=FAR_RCLONE, targets={"lftp, DuckDB, lftp": 1})),
+    Case("files-down-rclone-server", "365 files of 20 kB down at 50 ms, from rclone's server",
+         partial(small_files, link=FAR_RCLONE, up=False, targets={"lftp": 1, "asyncssh": 1})),
+    Case("files-up-rclone-server", "365 files of 20 kB up at 50 ms, to rclone's server",
+         partial(small_files, link=FAR_RCLONE, up=True, targets={"lftp": 1, "asyncssh": 1})),
+    Case("files-up-loopback", "365 files of 20 kB up on loopback",
+         partial(small_files, link=LOOPBACK, up=True, targets={"lftp": 1, "asyncssh": 1})),
     # sftp has one connection, so only several sessions can be twice as fast.
     Case("window-down", "128 MiB down at 50 ms, with a TCP window of 1 MiB",
          partial(large_file, mib=128, link=WINDOW_BOUND, up=False,
-                 targets={"sftp": 2, "lftp pget": 1})),
+                 targets={"sftp": 2, "lftp pget": 1, "lftp pget, 4 connections": 1})),
     Case("window-up", "128 MiB up at 50 ms, with a TCP window of 1 MiB",
          partial(large_file, mib=128, link=WINDOW_BOUND, up=True, targets={"sftp": 2})),
 ]

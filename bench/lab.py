@@ -1,9 +1,11 @@
 """The scratch folders, server and relays that cases run in."""
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -13,6 +15,8 @@ ROOT = Path(__file__).resolve().parent.parent
 PEERS = Path(os.environ.get("DAYFERRY_DEPS", ROOT / "build/deps")) / "peers"
 MEMORY = Path("/dev/shm")
 MIB = 1 << 20
+# How long rclone's server remembers a listing. With no cache it would list for every request.
+RCLONE_CACHE_S = 0.25
 
 
 @dataclass(frozen=True)
@@ -20,11 +24,13 @@ class Link:
     round_trip_ms: int
     megabits_per_s: int = 1000
     window_bytes: int | None = None
+    to_rclone: bool = False  # its server stands for all those that are not OpenSSH
 
 
 LOOPBACK = None
 FAR = Link(50)
 VERY_FAR = Link(150)
+FAR_RCLONE = Link(50, to_rclone=True)
 WINDOW_BOUND = Link(50, window_bytes=MIB)
 
 
@@ -80,6 +86,8 @@ class Lab:
         if self.work.exists():
             shutil.rmtree(self.work)
         self.out.mkdir(parents=True)
+        if FAR_RCLONE in self.accounts:
+            time.sleep(RCLONE_CACHE_S)
         if self.on_disk:
             # Otherwise one contender would wait for the writes of the one before.
             self.shell(f"sync -f {self.work}")
@@ -101,9 +109,25 @@ class Lab:
         return Account((folder / "user").read_text().strip(), int((folder / "port").read_text()),
                        folder / "client_key", folder / "known_hosts")
 
+    def _start_rclone(self) -> int:
+        """Serves with the keys of the OpenSSH server, and returns the port."""
+        keys, log = self.memory / "sshd", self.memory / "rclone.log"
+        with log.open("wb") as messages:
+            server = self.cleanup.enter_context(subprocess.Popen(
+                ["rclone", "serve", "sftp", "/", "--addr=127.0.0.1:0", "--config=/dev/null",
+                 f"--key={keys}/host_key", f"--authorized-keys={keys}/client_key.pub",
+                 f"--dir-cache-time={RCLONE_CACHE_S}s"], env=self.environment, stderr=messages))
+        self.cleanup.callback(server.terminate)
+        while not (address := re.search(r"listening on [\d.]+:(\d+)\n", log.read_text())):
+            if server.poll() is not None:
+                raise OSError(f"rclone did not start: {log.read_text()}")
+            time.sleep(0.01)
+        return int(address[1])
+
     def _start_relay(self, link: Link) -> Account:
         server = self.account(LOOPBACK)
-        settings = [server.port, link.round_trip_ms, link.megabits_per_s, link.window_bytes]
+        target_port = self._start_rclone() if link.to_rclone else server.port
+        settings = [target_port, link.round_trip_ms, link.megabits_per_s, link.window_bytes]
         command = [str(word) for word in [self.build / "bench/relay", *settings] if word]
         relay = self.cleanup.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE))
         self.cleanup.callback(relay.terminate)

@@ -87,8 +87,8 @@ def lftp_copy(account: Account, source: Path, target: Path, up: bool, files: str
                 else f"mirror --parallel={CONNECTIONS} {source} {target}")
 
 
-def lftp_pget(account: Account, source: Path, folder: Path) -> str:
-    return lftp(account, f"pget -n {CONNECTIONS} {source} -o {folder / source.name}")
+def lftp_pget(account: Account, source: Path, folder: Path, connections: int = CONNECTIONS) -> str:
+    return lftp(account, f"pget -n {connections} {source} -o {folder / source.name}")
 
 
 def rclone(account: Account, *words: object) -> str:
