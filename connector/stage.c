@@ -71,6 +71,12 @@ static void *open_output(void *context, const char *relative, GError **error) {
     return open_writer(self->run, output, error) ? output : NULL;
 }
 
+static void expect_output(void *context, const char *relative) {
+    Run *run = ((Stage *)context)->run;
+    g_autofree char *path = endpoint_path(&run->job->destination, relative);
+    store_expect_writer(run_staging(run, run->job->direct), path);
+}
+
 static bool write_output(void *output, const void *data, size_t length, GError **error) {
     return store_writer_write(((Output *)output)->writer, data, length, error);
 }
@@ -145,7 +151,7 @@ void stage_write(Run *run, Intake *intake, Delivery *delivery) {
     TemplateValues values = run_values(run, delivery, delivery->inputs->pdata[0]);
     ConversionKind kind = converter_kind(run->converter, &values, delivery->inputs->len);
     Stage self = {run, delivery};
-    OutputTarget target = {&self, 0, open_output, write_output, close_output};
+    OutputTarget target = {&self, 0, open_output, write_output, close_output, expect_output};
     target.open_limit = store_writer_limit(run_staging(run, run->job->direct), &delivery->error);
     delivery->rows = (RowCounts){.read = -1};
     if (delivery->error != NULL) {

@@ -157,6 +157,9 @@ static void upload(Run *run, const Step *steps, size_t count) {
         return;
     }
     for (size_t i = 0; i < count; i++) {
+        store_expect_writer(run_destination(run), steps[i].output->path);
+    }
+    for (size_t i = 0; i < count; i++) {
         start_upload(run, steps[i]);
     }
     bool some_never_began = false;

@@ -32,6 +32,8 @@ typedef struct {
     bool (*write)(void *output, const void *data, size_t length, GError **error);
     /* Called once for each open that succeeded. `summary` is NULL if the output is incomplete. */
     void (*close)(void *output, const OutputSummary *summary);
+    /* May be NULL. Names an output that will be opened a few dozen later. */
+    void (*expect)(void *context, const char *path);
 } OutputTarget;
 
 /* Accounts for every row. Blank rows and the header are not counted. */

@@ -10,6 +10,7 @@ enum {
     WAITING_BYTES = 6 * MIB,    /* for the buffers of those that wait */
     SMALLEST_BLOCK_BYTES = 32 * KIB,
     MAX_JOBS = 24,
+    EXPECTED_AHEAD = 32,
 };
 
 /* Takes one buffer to an output's stream. The last job of an output first takes its spooled bytes.
@@ -248,13 +249,22 @@ bool outputs_end(Outputs *self, Output *output, GError **error) {
     return !output->streams || output->ended || start_job(self, output, true, error);
 }
 
+static void expect_output(const Outputs *self, const Output *output) {
+    if (!output->ended && self->target->expect != NULL) {
+        self->target->expect(self->target->context, output->path);
+    }
+}
+
 bool outputs_finish(Outputs *self, GError **error) {
     for (guint i = 0; i < self->all->len; i++) {
         if (!outputs_end(self, self->all->pdata[i], error)) {
             return false;
         }
     }
-    for (guint i = 0; i < self->all->len; i++) {
+    for (guint i = 0, expected = 0; i < self->all->len; i++) {
+        for (; expected < MIN(i + EXPECTED_AHEAD, self->all->len); expected++) {
+            expect_output(self, self->all->pdata[expected]);
+        }
         Output *output = self->all->pdata[i];
         if (!output->ended &&
             !(seek_place(self, output, error) && outputs_end(self, output, error))) {

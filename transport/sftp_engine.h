@@ -115,6 +115,7 @@ struct SftpStore {
 
     GHashTable *folders_in_making; /* tasks, by path */
     GHashTable *made_folders;
+    GQueue expected_folders; /* paths, until one folder has had to be made */
 
     GHashTable *stats; /* those not yet awaited */
 };

@@ -5,7 +5,7 @@
 #include "transport/sftp_operations.h"
 #include "transport/sftp_transfer.h"
 
-enum { MAX_ASKED_FOLDERS = 4096 };
+enum { MAX_ASKED_FOLDERS = 4096, MAX_EXPECTED_FOLDERS = 64 };
 
 typedef struct {
     Task task;
@@ -16,6 +16,8 @@ typedef struct {
     bool has_required_parent;
     GError *parent_error;
 } Folder;
+
+static void make_expected(SftpStore *store);
 
 static void note_made(SftpStore *store, const char *path) {
     g_hash_table_add(store->made_folders, g_strdup(path));
@@ -66,6 +68,7 @@ static void note_making(Folder *self, const SftpReply *reply) {
     if (reply->status == SFTP_OK) {
         if (self->would_be_ours) {
             note_made(self->task.store, self->task.path);
+            make_expected(self->task.store);
         }
         engine_note_progress(self->task.store, 0);
         task_finish(&self->task);
@@ -120,23 +123,55 @@ static void folder_clear(Task *task) {
 static const TaskKind FOLDER = {"make the folder", folder_send, folder_resume, folder_finish,
                                 .clear = folder_clear};
 
-void folder_require(Task *waiter, const char *path) {
-    SftpStore *store = waiter->store;
-    Folder *self = g_hash_table_lookup(store->folders_in_making, path);
-    if (self != NULL) {
-        g_ptr_array_add(self->waiters, waiter);
-        return;
-    }
-    self = task_new(store, &FOLDER, sizeof *self, path);
+/* `waiter` may be NULL. */
+static void folder_start(SftpStore *store, const char *path, Task *waiter) {
+    Folder *self = task_new(store, &FOLDER, sizeof *self, path);
     self->task.is_detached = true;
     /* Some servers let a MKDIR of an existing folder succeed, so only a look tells whose it is. */
     self->would_be_ours = store->traits.is_openssh;
     self->is_looking = !self->would_be_ours;
     self->waiters = g_ptr_array_new();
-    g_ptr_array_add(self->waiters, waiter);
+    if (waiter != NULL) {
+        g_ptr_array_add(self->waiters, waiter);
+    }
     g_hash_table_insert(store->folders_in_making, self->task.path, self);
     task_enqueue(&self->task, &store->ready);
     engine_wake(store, NULL);
+}
+
+void folder_require(Task *waiter, const char *path) {
+    Folder *self = g_hash_table_lookup(waiter->store->folders_in_making, path);
+    if (self != NULL) {
+        g_ptr_array_add(self->waiters, waiter);
+    } else {
+        folder_start(waiter->store, path, waiter);
+    }
+}
+
+static void make_expected(SftpStore *store) {
+    while (store->expected_folders.length > 0) {
+        g_autofree char *path = g_queue_pop_head(&store->expected_folders);
+        if (!g_hash_table_contains(store->made_folders, path) &&
+            !g_hash_table_contains(store->folders_in_making, path)) {
+            folder_start(store, path, NULL);
+        }
+    }
+}
+
+/* A missing folder costs a writer three round trips, for which its data waits in memory. OpenSSH
+ * has folder_send_ahead() instead. An object store needs no folders, and is never asked for one. */
+void sftp_expect_writer(Store *base, const char *path) {
+    SftpStore *store = (SftpStore *)base;
+    HOLD(&store->mutex);
+    if (store->traits.is_openssh) {
+        return;
+    }
+    g_queue_push_tail(&store->expected_folders, path_parent(path));
+    if (g_hash_table_size(store->made_folders) > 0) {
+        make_expected(store);
+    } else if (store->expected_folders.length > MAX_EXPECTED_FOLDERS) {
+        g_free(g_queue_pop_head(&store->expected_folders));
+    }
 }
 
 static void note_sent_ahead(const Call *call, const SftpReply *reply) {

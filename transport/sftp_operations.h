@@ -18,6 +18,7 @@ StoreReader *sftp_reader_open(Store *base, const char *path, int64_t offset, int
 bool sftp_reader_next(StoreReader *reader, const void **data, size_t *length, GError **error);
 void sftp_reader_close(StoreReader *reader);
 
+void sftp_expect_writer(Store *base, const char *path);
 StoreWriter *sftp_writer_open(Store *base, const char *path);
 bool sftp_writer_write(StoreWriter *writer, const void *data, size_t length, GError **error);
 StoreRequest *sftp_writer_close(StoreWriter *writer, bool abandon);

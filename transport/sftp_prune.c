@@ -70,6 +70,9 @@ static GPtrArray *made_folders_by_depth(SftpStore *store) {
 static void prune_settle(Task *task) {
     SftpStore *store = task->store;
     pthread_mutex_lock(&store->mutex);
+    while (g_hash_table_size(store->folders_in_making) > 0) {
+        engine_wait(store);
+    }
     g_autoptr(GPtrArray) levels = made_folders_by_depth(store);
     bool must_look = !store->traits.is_openssh;
     pthread_mutex_unlock(&store->mutex);

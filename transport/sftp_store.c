@@ -68,6 +68,7 @@ static void sftp_free(Store *base) {
     g_queue_clear_full(&self->spare_blocks, g_free);
     g_hash_table_unref(self->folders_in_making);
     g_hash_table_unref(self->made_folders);
+    g_queue_clear_full(&self->expected_folders, g_free);
     g_hash_table_unref(self->stats);
     pthread_cond_destroy(&self->changed);
     pthread_mutex_destroy(&self->mutex);
@@ -94,6 +95,7 @@ static const StoreDriver SFTP_DRIVER = {
     .writer_open = sftp_writer_open,
     .writer_write = sftp_writer_write,
     .writer_close = sftp_writer_close,
+    .expect_writer = sftp_expect_writer,
 };
 
 Store *sftp_store_new(const SftpOptions *options) {

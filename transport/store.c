@@ -85,6 +85,12 @@ unsigned store_writer_limit(Store *self, GError **error) {
     return self->driver->writer_limit(self, error);
 }
 
+void store_expect_writer(Store *self, const char *path) {
+    if (self->driver->expect_writer != NULL) {
+        self->driver->expect_writer(self, path);
+    }
+}
+
 StoreWriter *store_writer_open(Store *self, const char *path) {
     return self->driver->writer_open(self, path);
 }

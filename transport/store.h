@@ -101,6 +101,8 @@ void store_reader_close(StoreReader *reader);
 /* How many writers may be open, and not yet closed, at once: at least 1. Closed writers that are
  * still being sent do not count. Waits for the login; returns 0 and sets `error` if that fails. */
 unsigned store_writer_limit(Store *self, GError **error);
+/* Says that a writer will soon be opened for `path`. The store may make its folder meanwhile. */
+void store_expect_writer(Store *self, const char *path);
 /* Creates or empties `path`, and makes its missing folders. */
 StoreWriter *store_writer_open(Store *self, const char *path);
 /* Copies or writes `data`, waiting only for buffer space. Any thread may call it, one at a time

@@ -168,6 +168,25 @@ def test_large_partitions_take_turns_where_one_file_may_be_open(feed, tmp_path):
         assert feed.outputs() == expected(*ids)
 
 
+@pytest.mark.parametrize("needs_folders", [False, True])
+def test_folders_are_made_ahead_only_on_a_server_that_needs_them(feed, tmp_path, needs_folders):
+    class Bucket(behaviours.Plain):
+        def open(self, path, flags):
+            if not needs_folders:
+                path.parent.mkdir(exist_ok=True)
+            return super().open(path, flags)
+
+    ids = [f"{number:01000}" for number in range(2000)]
+    with Scripted(tmp_path / "server", Bucket) as partner:
+        main_job(feed, partner=partner)
+        feed.drop(f"{DAY}.csv", rows(*ids).replace("01-03", "01-30"))
+        feed.run(1)
+    assert [text.count("\n") for text in feed.outputs().values()] == [2001] * 30
+    assert partner.requests.count("mkdir") == (30 if needs_folders else 0)
+    # Only what fits in memory is tried before the first folder has been found missing.
+    assert partner.requests.count("open") <= (45 if needs_folders else 30)
+
+
 class EndlessListing(behaviours.Plain):
     def readdir(self, handle):
         names = b"".join(string(b"%0200d" % number) + string(b"") + bytes(4)
