@@ -210,7 +210,6 @@ void intake_rescue(Intake *self) {
 int64_t intake_close(Intake *self) {
     const void *data;
     size_t length;
-    bool is_unread = self->digest != NULL;
     while (self->digest != NULL && self->fetch->reader != NULL && keeps_copy(self)) {
         next_block(&self->base, &data, &length, NULL);
     }
@@ -219,10 +218,6 @@ int64_t intake_close(Intake *self) {
     }
     g_clear_pointer(&self->fetch->reader, store_reader_close);
     if (self->copy >= 0) {
-        /* A copy that outlives this run should outlive a power cut too. */
-        if (is_unread || self->fetch->input->sha256.hex[0] == '\0') {
-            fdatasync(self->copy);
-        }
         close(self->copy);
     }
     return self->position;

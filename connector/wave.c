@@ -106,6 +106,18 @@ static void note_unpublished(Delivery *delivery) {
     }
 }
 
+/* Such a copy outlives the run, and may be all that is left of the vendor's file. */
+static bool leaves_new_copy(GPtrArray *deliveries) {
+    FOR_EACH (Delivery, delivery, deliveries) {
+        FOR_EACH (Input, input, delivery->inputs) {
+            if (delivery->error != NULL && input->was_fetched && input->copy != NULL) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 static void finish_batch(Run *run, GPtrArray *batch) {
     check_inputs_unchanged(run, batch);
     FOR_EACH (Delivery, delivery, batch) {
@@ -120,6 +132,9 @@ static void finish_batch(Run *run, GPtrArray *batch) {
     if (staged->len > 0) {
         claim_deliveries(run, staged);
         publish_deliveries(run, staged);
+    }
+    if (leaves_new_copy(batch)) {
+        workspace_flush(run->workspace);
     }
     run_conclude(run, batch, true);
     FOR_EACH (Delivery, delivery, batch) {

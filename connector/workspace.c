@@ -121,6 +121,11 @@ char *workspace_scratch_path(Workspace *self) {
     return g_strdup_printf("%s/%s%x", self->scratch, self->token, self->serial++);
 }
 
+/* One call covers any number of files, and the folders that lead to them. */
+void workspace_flush(Workspace *self) {
+    syncfs(self->lock);
+}
+
 char *workspace_temporary_path(Workspace *self, const char *path, GError **error) {
     g_autofree char *name = g_strdup_printf(".dayferry-%s%x.tmp", self->token, self->serial++);
     g_autofree char *temporary = path_beside(path, name);

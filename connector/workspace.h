@@ -16,6 +16,8 @@ void workspace_close(Workspace *self);
 
 /* A new name for a local file. The caller frees it. */
 char *workspace_scratch_path(Workspace *self);
+/* Makes the local files survive a power cut, as far as the disk allows. */
+void workspace_flush(Workspace *self);
 /* A new hidden name beside `path` at the destination, in the journal before it is returned. */
 char *workspace_temporary_path(Workspace *self, const char *path, GError **error);
 /* Says that a file of ours may be at this path of the destination, and takes it over. */

@@ -2,6 +2,9 @@
 #include "tests/connector/rig.h"
 #include "tests/unit.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #define HEADER "id,start,end\n"
 #define OUT_HEADER "id,start,end,date\n"
 #define ROW_A "a,2025-01-01,2025-01-02"
@@ -194,6 +197,26 @@ static void survives_every_fault(void **state) {
     assert_true(doubts > 0);
 }
 
+/* Takes the place of the C library's, and leaves a trace that outlives the run's process. */
+int syncfs(int fd) {
+    (void)fd;
+    return mkdir("flushed", 0700);
+}
+
+static void only_a_copy_that_outlives_the_run_is_flushed(void **state) {
+    (void)state;
+    rig_open(SOURCE EXPAND);
+    rig_write(INPUT, FIRST.input, 1000);
+    assert_int_equal(rig_run(on_the_day()), EXIT_OK);
+    assert_int_not_equal(access("flushed", F_OK), 0);
+
+    rig_write(INPUT, CORRECTED.input, 2000);
+    rig_write("out/04/s_20250105.csv", "in the way", 2000);
+    assert_int_equal(rig_run(on_the_day()), EXIT_FAILED);
+    assert_int_equal(access("flushed", F_OK), 0);
+    rig_close();
+}
+
 #define SCENARIO(name, ...)                                                                        \
     {                                                                                              \
         name, survives_every_fault, .initial_state = &(Scenario) {                                 \
@@ -209,6 +232,7 @@ int main(void) {
         SCENARIO("corrected copy", SOURCE COPY, &BYTES, &OTHER_BYTES),
         SCENARIO("first direct delivery", SOURCE EXPAND DIRECT, NULL, &FIRST, true),
         SCENARIO("direct correction", SOURCE EXPAND DIRECT, &FIRST, &CORRECTED, true),
+        cmocka_unit_test(only_a_copy_that_outlives_the_run_is_flushed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
