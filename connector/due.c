@@ -47,14 +47,13 @@ bool due_expects_work(const Run *run) {
     if (record->last_run_s == 0 || record->last_exit != EXIT_OK) {
         return record->last_run_s == 0;
     }
-    if (run->options->has_dates) {
-        return run->is_forced || !ledger_covers(run->ledger, record->id, asked_name_days(run));
-    }
-    Day due = latest_due_day(run);
+    const Schedule *schedule = &run->job->schedule;
+    Day due = run->options->has_dates ? schedule_due_day(schedule, asked_name_days(run).last)
+                                      : latest_due_day(run);
     if (due == DAY_NONE) {
         return false;
     }
-    Day name_day = schedule_name_day(&run->job->schedule, due);
+    Day name_day = schedule_name_day(schedule, due);
     return !ledger_covers(run->ledger, record->id, (DayRange){name_day, name_day});
 }
 

@@ -81,6 +81,10 @@ static bool write_output(void *output, const void *data, size_t length, GError *
     return store_writer_write(((Output *)output)->writer, data, length, error);
 }
 
+static void end_output(void *output) {
+    store_writer_end(((Output *)output)->writer);
+}
+
 static void close_output(void *handle, const OutputSummary *summary) {
     Output *output = handle;
     StoreWriter *writer = g_steal_pointer(&output->writer);
@@ -151,7 +155,8 @@ void stage_write(Run *run, Intake *intake, Delivery *delivery) {
     TemplateValues values = run_values(run, delivery, delivery->inputs->pdata[0]);
     ConversionKind kind = converter_kind(run->converter, &values, delivery->inputs->len);
     Stage self = {run, delivery};
-    OutputTarget target = {&self, 0, open_output, write_output, close_output, expect_output};
+    OutputTarget target = {&self,        0,          open_output,  write_output,
+                           close_output, end_output, expect_output};
     target.open_limit = store_writer_limit(run_staging(run, run->job->direct), &delivery->error);
     delivery->rows = (RowCounts){.read = -1};
     if (delivery->error != NULL) {

@@ -32,7 +32,10 @@ typedef struct {
     bool (*write)(void *output, const void *data, size_t length, GError **error);
     /* Called once for each open that succeeded. `summary` is NULL if the output is incomplete. */
     void (*close)(void *output, const OutputSummary *summary);
-    /* May be NULL. Names an output that will be opened a few dozen later. */
+    /* These two may be NULL. `end` follows the last write of a complete output, on its thread.
+     * After it, no write to another output may wait for this one's `close`. */
+    void (*end)(void *output);
+    /* Names an output that will be opened a few dozen later. */
     void (*expect)(void *context, const char *path);
 } OutputTarget;
 

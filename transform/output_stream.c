@@ -123,6 +123,9 @@ bool output_stream_end(OutputStream *self, Source *blocks, GError **error) {
     g_autoptr(GByteArray) packed = g_byte_array_new();
     Content content = {{next_content}, self, blocks, packed, false};
     self->complete = !self->failed && deliver_all(self, &content.source, error);
+    if (self->complete && self->target->end != NULL) {
+        self->target->end(self->handle);
+    }
     return self->complete;
 }
 

@@ -116,6 +116,9 @@ void workers_await(Workers *self, Task *task) {
         }
     }
     self->awaited = NULL;
+    if (self->ready.length > 0) {
+        pthread_cond_signal(&self->work_queued); /* for the follower of a task that ran here */
+    }
     pthread_mutex_unlock(&self->lock);
 }
 

@@ -6,7 +6,8 @@
 
 typedef struct Workers Workers;
 
-/* A piece of work begins with this struct, and sets `run`. */
+/* A piece of work begins with this struct, and sets `run`. It must never wait for the driving
+ * thread, which may be the one that runs it. */
 typedef struct Task Task;
 struct Task {
     void (*run)(Task *self);

@@ -27,7 +27,7 @@ Channel *channel_new(Connection *connection, LinkStream *stream) {
 /* Frees `call`, which has left the table. */
 static void conclude(Call *call, const SftpReply *reply) {
     call->channel->connection->requested_bytes -= call->requested_bytes;
-    if (reply != NULL && call->sent_us > 0) {
+    if (reply != NULL) {
         pace_note_reply(call);
     }
     if (call->handle != NULL) {
@@ -60,7 +60,13 @@ bool channel_has_room(const Channel *self) {
 
 Call *channel_begin_call(Channel *self, SftpType type, ReplyHandler handle, void *owner) {
     Call *call = g_new(Call, 1);
-    *call = (Call){type, handle, owner, .channel = self, .start = self->outbox.length};
+    *call = (Call){type,
+                   handle,
+                   owner,
+                   .channel = self,
+                   .sent_us = g_get_monotonic_time(),
+                   .bytes_ahead = self->connection->requested_bytes,
+                   .start = self->outbox.length};
     g_hash_table_insert(self->calls, GUINT_TO_POINTER(++self->last_id), call);
     buffer_put_u32(&self->outbox, 0);
     buffer_put_u8(&self->outbox, (uint8_t)type);
@@ -73,15 +79,6 @@ void channel_end_call(const Call *call) {
     call->channel->connection->requested_bytes += call->requested_bytes;
     buffer_set_u32(outbox, call->start,
                    (uint32_t)(outbox->length - call->start - sizeof(uint32_t)));
-}
-
-void channel_end_data_call(Call *call, size_t bytes) {
-    Connection *connection = call->channel->connection;
-    call->requested_bytes = bytes;
-    channel_end_call(call);
-    call->bytes_ahead = connection->requested_bytes;
-    call->sent_us = g_get_monotonic_time();
-    pace_spend_bytes(connection->store, bytes);
 }
 
 void channel_call_path(Channel *self, SftpType type, const char *path, ReplyHandler handle,

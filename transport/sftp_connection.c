@@ -95,7 +95,7 @@ static void pause_before_retry(Connection *self) {
     }
     int64_t until_us = g_get_monotonic_time() + pause_us;
     while (is_wanted(store) &&
-           (g_get_monotonic_time() < until_us || (store->traits.is_known && !has_work(store)))) {
+           (g_get_monotonic_time() < until_us || (!has_work(store) && store->waiter_count == 0))) {
         pthread_mutex_unlock(&store->mutex);
         g_usleep(LINK_TICK_MS * 1000 / 5);
         pthread_mutex_lock(&store->mutex);

@@ -69,9 +69,10 @@ struct Connection {
     unsigned channel_count;
     bool is_opening_channel;
     unsigned turn;
-    int64_t last_traffic_us; /* SFTP's; SSH keepalives prove nothing about the subsystem */
-    size_t requested_bytes;  /* of unanswered calls */
-    size_t line_bytes;       /* what two round trips have been seen to carry, or SIZE_MAX */
+    int64_t last_traffic_us;   /* SFTP's; SSH keepalives prove nothing about the subsystem */
+    size_t requested_bytes;    /* of unanswered calls */
+    size_t line_bytes;         /* what two round trips have been seen to carry, or SIZE_MAX */
+    int64_t quickest_reply_us; /* or 0 */
     /* The clock, and the thread's processor time, when the store had last moved nothing. */
     int64_t idle_at_us;
     int64_t idle_cpu_us;
@@ -115,7 +116,7 @@ struct SftpStore {
 
     GHashTable *folders_in_making; /* tasks, by path */
     GHashTable *made_folders;
-    GQueue expected_folders; /* paths, until one folder has had to be made */
+    GQueue expected_folders; /* paths, until a writer shows whether folders are missing */
 
     GHashTable *stats; /* those not yet awaited */
 };
@@ -190,9 +191,9 @@ struct Call {
     Lane *lane; /* or NULL */
     Channel *channel;
     size_t requested_bytes; /* to be read or written; for a READDIR, a guess */
-    int64_t sent_us;        /* of a READ or a WRITE */
-    size_t bytes_ahead;     /* the connection's requested_bytes at that time */
-    size_t start;           /* in the outbox, until channel_end_call() */
+    int64_t sent_us;
+    size_t bytes_ahead; /* the connection's requested_bytes at that time */
+    size_t start;       /* in the outbox, until channel_end_call() */
 };
 
 Channel *channel_new(Connection *connection, LinkStream *stream);
@@ -202,8 +203,6 @@ bool channel_has_room(const Channel *self);
 /* The caller puts the request's fields into the outbox, and then ends the call. */
 Call *channel_begin_call(Channel *self, SftpType type, ReplyHandler handle, void *owner);
 void channel_end_call(const Call *call);
-/* The same for a READ or a WRITE of so many bytes. */
-void channel_end_data_call(Call *call, size_t bytes);
 /* Sends a request whose only field is a path, or for MKDIR a path and no attributes. */
 void channel_call_path(Channel *self, SftpType type, const char *path, ReplyHandler handle,
                        void *owner);
@@ -228,9 +227,8 @@ bool traits_allow_sharing(const ServerTraits *self);
 
 /* Before the connection's first channel is added. */
 void pace_begin(Connection *connection);
-/* About how much one channel can send in a round trip. */
-size_t pace_window_bytes(const Connection *connection);
-/* For the reply to a READ or a WRITE. */
+/* A channel takes on no more writers while it has this much of their data to send. */
+size_t pace_backlog_bytes(const Connection *connection);
 void pace_note_reply(const Call *call);
 /* Whether one more may be sent now. */
 bool pace_allow_read(const Connection *connection);

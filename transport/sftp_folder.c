@@ -159,7 +159,7 @@ static void make_expected(SftpStore *store) {
 }
 
 /* A missing folder costs a writer three round trips, for which its data waits in memory. OpenSSH
- * has folder_send_ahead() instead. An object store needs no folders, and is never asked for one. */
+ * has folder_send_ahead() instead. An object store, which needs no folders, is left alone. */
 void sftp_expect_writer(Store *base, const char *path) {
     SftpStore *store = (SftpStore *)base;
     HOLD(&store->mutex);

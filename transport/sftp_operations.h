@@ -21,6 +21,7 @@ void sftp_reader_close(StoreReader *reader);
 void sftp_expect_writer(Store *base, const char *path);
 StoreWriter *sftp_writer_open(Store *base, const char *path);
 bool sftp_writer_write(StoreWriter *writer, const void *data, size_t length, GError **error);
+void sftp_writer_end(StoreWriter *writer);
 StoreRequest *sftp_writer_close(StoreWriter *writer, bool abandon);
 
 /* Queues a task that was just made, with the mutex held. */

@@ -8,23 +8,28 @@ enum {
     MIN_WRITE_DEPTH_BYTES = 512 * 1024,
     BLIND_READ_DEPTH_BYTES = 4 * 1024 * 1024,
     OPENSSH_WINDOW_BYTES = 2 * 1024 * 1024,
+    MIN_BACKLOG_BYTES = 128 * 1024,
     BYTES_BEFORE_GROWING = 2 * 1024 * 1024,
     MIN_SAMPLE_US = 40 * 1000, /* for judging how busy a thread is */
     BURST_US = 2 * LINK_TICK_MS * 1000,
 };
 
-static size_t round_trip_bytes(const Link *link) {
-    return (size_t)link->round_trip_us * TARGET_BYTES_PER_US;
+/* The link's own may reach only as far as a gateway. */
+static int64_t round_trip_us(const Connection *connection) {
+    return MAX(connection->link->round_trip_us, connection->quickest_reply_us);
 }
 
-size_t pace_window_bytes(const Connection *connection) {
-    size_t seen = connection->link->window_bytes;
-    return seen > 0 ? seen : OPENSSH_WINDOW_BYTES;
+/* About what can leave in one round trip, with its framing: the rest is for other channels. With a
+ * small window it is more, so that the next file opens while this one is sent. */
+size_t pace_backlog_bytes(const Connection *connection) {
+    size_t window = connection->link->window_bytes;
+    return MAX((window > 0 ? window : OPENSSH_WINDOW_BYTES) / 8 * 7, MIN_BACKLOG_BYTES);
 }
 
 void pace_begin(Connection *connection) {
     const Connection *first = connection->store->connections;
     connection->line_bytes = first->channel_count > 0 ? first->line_bytes : SIZE_MAX;
+    connection->quickest_reply_us = 0;
 }
 
 /* Asking for more than a line carries only builds a queue. OpenSSH slows down as that grows, and
@@ -32,15 +37,22 @@ void pace_begin(Connection *connection) {
  * Other servers may be slow to answer and yet take many requests at once, so they show nothing. */
 void pace_note_reply(const Call *call) {
     Connection *connection = call->channel->connection;
-    int64_t aim_us = 2 * connection->link->round_trip_us;
     int64_t taken_us = MAX(g_get_monotonic_time() - call->sent_us, 1);
-    size_t fitting = (size_t)((int64_t)call->bytes_ahead * aim_us / taken_us);
+    if (connection->quickest_reply_us == 0 || taken_us < connection->quickest_reply_us) {
+        connection->quickest_reply_us = taken_us;
+    }
+    if (call->type != SFTP_READ && call->type != SFTP_WRITE) {
+        return;
+    }
+    int64_t aim_us = 2 * round_trip_us(connection);
+    size_t carried = call->bytes_ahead + call->requested_bytes;
+    size_t fitting = (size_t)((int64_t)carried * aim_us / taken_us);
     bool has_queued = taken_us > aim_us && connection->store->traits.is_openssh;
     connection->line_bytes = has_queued ? fitting : MAX(connection->line_bytes, fitting);
 }
 
 static size_t useful_bytes(const Connection *connection) {
-    return MIN(connection->line_bytes, round_trip_bytes(connection->link));
+    return MIN(connection->line_bytes, (size_t)round_trip_us(connection) * TARGET_BYTES_PER_US);
 }
 
 bool pace_allow_read(const Connection *connection) {
@@ -63,18 +75,14 @@ bool pace_allow_write(const Connection *connection) {
            pace_allow_bytes(connection->store);
 }
 
-/* Other servers may hang up on a second channel, and take an upload with them. A channel needs
- * three round trips to be of use, so the second is opened on the banner's word. */
+/* Other servers may hang up on a second channel, and take an upload with them. */
 bool pace_call_for_channel(const Connection *connection) {
     const SftpStore *store = connection->store;
-    const ServerTraits *traits = &store->traits;
-    const Link *link = connection->link;
-    bool is_allowed = traits->is_known ? traits_allow_sharing(traits)
-                                       : store->has_eager_channel && !traits->has_open_file_limit;
-    return is_allowed && store->options->bandwidth_limit <= 0 &&
-           connection->channel_count < traits->max_channels &&
-           store->channel_count * pace_window_bytes(connection) <
-               MIN(store->write_behind_bytes, round_trip_bytes(link));
+    size_t useful = (size_t)connection->link->round_trip_us * TARGET_BYTES_PER_US;
+    return traits_allow_sharing(&store->traits) && store->options->bandwidth_limit <= 0 &&
+           connection->channel_count < store->traits.max_channels &&
+           store->channel_count * connection->link->window_bytes <
+               MIN(store->write_behind_bytes, useful);
 }
 
 static int64_t thread_cpu_us(void) {

@@ -162,10 +162,11 @@ static bool reader_send_next(Lane *lane) {
     }
     block->state = BLOCK_SENT;
     Call *call = lane_begin_call(lane, SFTP_READ, note_read, block);
-    size_t wanted = block->capacity - block->length;
+    call->requested_bytes = block->capacity - block->length;
     buffer_put_u64(&channel->outbox, (uint64_t)block->offset + block->length);
-    buffer_put_u32(&channel->outbox, (uint32_t)wanted);
-    channel_end_data_call(call, wanted);
+    buffer_put_u32(&channel->outbox, (uint32_t)call->requested_bytes);
+    channel_end_call(call);
+    pace_spend_bytes(channel->connection->store, call->requested_bytes);
     return true;
 }
 

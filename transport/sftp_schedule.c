@@ -36,10 +36,9 @@ static bool has_handle_for(const SftpStore *store, const Transfer *transfer) {
            (transfer->refused_among > 0 ? MIN(transfer->refused_among, limit) : limit);
 }
 
-/* A channel takes on only the writers whose data, with its framing, can leave in one round trip. */
 static void admit(Channel *channel, size_t backlog_bytes) {
     SftpStore *store = channel->connection->store;
-    size_t max_backlog_bytes = pace_window_bytes(channel->connection) / 8 * 7;
+    size_t max_backlog_bytes = pace_backlog_bytes(channel->connection);
     while (store->waiting.head != NULL && channel_has_room(channel)) {
         Transfer *transfer = store->waiting.head->data;
         if (!has_handle_for(store, transfer) ||

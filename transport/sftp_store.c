@@ -95,6 +95,7 @@ static const StoreDriver SFTP_DRIVER = {
     .writer_open = sftp_writer_open,
     .writer_write = sftp_writer_write,
     .writer_close = sftp_writer_close,
+    .writer_end = sftp_writer_end,
     .expect_writer = sftp_expect_writer,
 };
 

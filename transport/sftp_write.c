@@ -137,7 +137,11 @@ static void note_mode(const Call *call, const SftpReply *reply) {
 
 static void writer_opened(Lane *lane) {
     Writer *self = (Writer *)lane->transfer;
-    int64_t mode = self->transfer.task.store->options->file_mode;
+    SftpStore *store = self->transfer.task.store;
+    int64_t mode = store->options->file_mode;
+    if (!self->has_required_folder) {
+        g_queue_clear_full(&store->expected_folders, g_free);
+    }
     if (!lane->is_extra && must_resume(self)) {
         lane->is_held = true;
         channel_end_call(lane_begin_call(lane, SFTP_FSTAT, note_resumed_size, self));
@@ -192,9 +196,11 @@ static bool writer_send_next(Lane *lane) {
     block->state = BLOCK_SENT;
     self->unsent_bytes -= block->length;
     Call *call = lane_begin_call(lane, SFTP_WRITE, note_write, block);
+    call->requested_bytes = block->length;
     buffer_put_u64(&lane->channel->outbox, (uint64_t)block->offset);
     buffer_put_string(&lane->channel->outbox, (Span){block->data, block->length});
-    channel_end_data_call(call, block->length);
+    channel_end_call(call);
+    pace_spend_bytes(self->transfer.task.store, block->length);
     return true;
 }
 
@@ -316,6 +322,13 @@ bool sftp_writer_write(StoreWriter *writer, const void *data, size_t length, GEr
         engine_wake(store, NULL);
     }
     return false;
+}
+
+void sftp_writer_end(StoreWriter *writer) {
+    Writer *self = (Writer *)writer;
+    HOLD(&self->transfer.task.store->mutex);
+    self->is_ended = true;
+    engine_wake(self->transfer.task.store, NULL);
 }
 
 StoreRequest *sftp_writer_close(StoreWriter *writer, bool abandon) {

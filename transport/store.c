@@ -99,6 +99,12 @@ bool store_writer_write(StoreWriter *writer, const void *data, size_t length, GE
     return writer->driver->writer_write(writer, data, length, error);
 }
 
+void store_writer_end(StoreWriter *writer) {
+    if (writer->driver->writer_end != NULL) {
+        writer->driver->writer_end(writer);
+    }
+}
+
 StoreRequest *store_writer_close(StoreWriter *writer) {
     return writer->driver->writer_close(writer, false);
 }

@@ -4,9 +4,9 @@
  * failure when the result is awaited, so a caller starts many operations and then waits for each.
  * Operations that have not been awaited may run in any order.
  *
- * One thread uses a store, except as store_writer_write() says. Paths are bytes, separated by `/`;
- * on a server a relative one starts in the login folder. An error message is one line that names
- * the operation and the path, may hold a server's raw text, and never holds a secret. */
+ * One thread uses a store, except where a function says otherwise. Paths are bytes, separated by
+ * `/`; on a server a relative one starts in the login folder. An error message is one line that
+ * names the operation and the path, may hold a server's raw text, and never holds a secret. */
 #pragma once
 
 #include <glib.h>
@@ -108,6 +108,9 @@ StoreWriter *store_writer_open(Store *self, const char *path);
 /* Copies or writes `data`, waiting only for buffer space. Any thread may call it, one at a time
  * for each writer, while the store is used elsewhere. */
 bool store_writer_write(StoreWriter *writer, const void *data, size_t length, GError **error);
+/* Says that no more data follows, so that the file can give up its handle before it is closed here.
+ * Any thread may call it, in place of a further write. */
+void store_writer_end(StoreWriter *writer);
 /* Frees `writer`. The request succeeds only if the open, every write and the close did. */
 StoreRequest *store_writer_close(StoreWriter *writer);
 /* Like store_writer_close(), but drops what is unsent. The file, if it was made, stays. */

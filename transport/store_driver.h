@@ -29,7 +29,9 @@ typedef struct {
     StoreWriter *(*writer_open)(Store *self, const char *path);
     bool (*writer_write)(StoreWriter *writer, const void *data, size_t length, GError **error);
     StoreRequest *(*writer_close)(StoreWriter *writer, bool abandon);
-    void (*expect_writer)(Store *self, const char *path); /* may be NULL */
+    /* These two may be NULL. */
+    void (*writer_end)(StoreWriter *writer);
+    void (*expect_writer)(Store *self, const char *path);
 } StoreDriver;
 
 struct Store {

@@ -1,6 +1,7 @@
 """The main job against each real server, and against each scripted behaviour."""
 
 import struct
+import time
 
 import pytest
 
@@ -152,11 +153,30 @@ def test_both_ends_log_in_at_once_only_when_a_file_is_expected(feed, tmp_path):
                 (2, ["--dry-run"], 3, 1),
                 (2, [], 3, 2),  # a file is due
                 (2, [], 3, 2),  # and is polled for
+                (2, ["--date", "2025-01-04", "--set", "source.expect=never"], 0, 2),
+                (2, ["--date", "2025-01-04", "--set", "source.expect=never"], 0, 2),
         ]:
             feed.run(day, *options, code=code)
             assert partner.connection_count == logins_before_listing
         feed.drop("2025-01-02.csv")
         assert feed.run(2).counts == {"delivered": 1, "unchanged": 1}
+
+
+def test_a_destination_that_is_down_only_until_it_is_needed(feed, tmp_path):
+    class Down(behaviours.Plain):
+        max_connections = 0
+
+    class Slow(behaviours.Plain):
+        def opendir(self, path):
+            wait_for(lambda: partner.connection_count > 0)
+            time.sleep(1)  # in which a second attempt, were one made, would fail
+            Down.max_connections = 1
+            return super().opendir(path)
+
+    with Scripted(tmp_path / "a", Slow) as vendor, Scripted(tmp_path / "b", Down) as partner:
+        outputs = main_job(feed, vendor, partner)
+        feed.set({"destination.attempts": 2}).run(1)
+    assert feed.outputs() == outputs and partner.connection_count == 2
 
 
 def test_large_partitions_take_turns_where_one_file_may_be_open(feed, tmp_path):

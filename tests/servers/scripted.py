@@ -155,8 +155,5 @@ class _Connection(asyncssh.SSHServer):
 
     def session_requested(self) -> Any:
         self._channel_count += 1
-        if self._channel_count <= self._behaviour.max_channels:
-            return _Channel(self._server, self._connection)
-        if self._behaviour.hangs_up_on_refusal:
-            self._connection.abort()
-        return False
+        return (self._channel_count <= self._behaviour.max_channels
+                and _Channel(self._server, self._connection))

@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     Target *target;
     TrialOutput *output;
+    bool has_ended;
 } Handle;
 
 static bool inject(GError **error) {
@@ -52,6 +53,7 @@ static void *open_output(void *context, const char *path, GError **error) {
 static bool write_output(void *output, const void *data, size_t length, GError **error) {
     Handle *handle = output;
     GString *bytes = handle->output->bytes;
+    g_assert(!handle->has_ended);
     int64_t failing_byte = handle->target->trial->failing_byte;
     if (failing_byte > 0 && (int64_t)(bytes->len + length) >= failing_byte) {
         return inject(error);
@@ -60,9 +62,14 @@ static bool write_output(void *output, const void *data, size_t length, GError *
     return true;
 }
 
+static void end_output(void *output) {
+    ((Handle *)output)->has_ended = true;
+}
+
 static void close_output(void *output, const OutputSummary *summary) {
     g_autofree Handle *handle = output;
     g_assert(pthread_equal(pthread_self(), handle->target->driver));
+    g_assert(handle->has_ended == (summary != NULL));
     handle->target->open_count--;
     if (summary != NULL) {
         const GString *bytes = handle->output->bytes;
@@ -99,7 +106,8 @@ static void convert(const Trial *trial, Converter *converter, Outcome *outcome) 
         return;
     }
     Target state = {trial, outcome, pthread_self(), trial->open_limit > 0 ? trial->open_limit : 64};
-    OutputTarget target = {&state, state.open_limit, open_output, write_output, close_output};
+    OutputTarget target = {&state,       state.open_limit, open_output,
+                           write_output, close_output,     end_output};
     Conversion *conversion = conversion_new(converter, &values, count, &target);
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++) {

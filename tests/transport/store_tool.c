@@ -160,6 +160,22 @@ static void put(char **words, unsigned at_once) {
     }
 }
 
+/* put-twice FILE: writes it as `0` and then as `1`, and closes neither until both have ended. */
+static void run_put_twice(char **words) {
+    g_autofree char *content = NULL;
+    size_t length = 0;
+    check(g_file_get_contents(words[0], &content, &length, &error));
+    StoreWriter *writers[2];
+    for (size_t i = 0; i < G_N_ELEMENTS(writers); i++) {
+        writers[i] = store_writer_open(store(), i == 0 ? "0" : "1");
+        check(store_writer_write(writers[i], content, length, &error));
+        store_writer_end(writers[i]);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(writers); i++) {
+        finish(store_writer_close(writers[i]));
+    }
+}
+
 static void run_put(char **words) {
     put(words, 1);
 }
@@ -232,13 +248,21 @@ static char **run_command(char **words) {
         guint argument_count;
         void (*run)(char **words);
     } commands[] = {
-        {"stat", 1, run_stat},     {"list", 1, run_list},
-        {"get", 2, run_get},       {"put", 2, run_put},
-        {"limit", 0, run_limit},   {"put-together", 2, run_put_together},
-        {"rename", 2, run_rename}, {"replace", 2, run_replace},
-        {"remove", 1, run_remove}, {"make-folder", 1, run_make_folder},
-        {"prune", 0, run_prune},   {"pause", 0, run_pause},
-        {"trust", 1, run_trust},   {"peak", 0, run_peak},
+        {"stat", 1, run_stat},
+        {"list", 1, run_list},
+        {"get", 2, run_get},
+        {"put", 2, run_put},
+        {"limit", 0, run_limit},
+        {"put-together", 2, run_put_together},
+        {"rename", 2, run_rename},
+        {"replace", 2, run_replace},
+        {"remove", 1, run_remove},
+        {"make-folder", 1, run_make_folder},
+        {"prune", 0, run_prune},
+        {"pause", 0, run_pause},
+        {"trust", 1, run_trust},
+        {"peak", 0, run_peak},
+        {"put-twice", 1, run_put_twice},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
         if (strcmp(commands[i].name, words[0]) == 0 &&

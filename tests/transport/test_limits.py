@@ -132,6 +132,13 @@ def test_large_outputs_go_side_by_side_only_if_the_setting_allows(tmp_path):
     assert_same_files(files, server.root / "again")
 
 
+def test_a_writer_that_has_ended_gives_up_its_handle(tmp_path):
+    file = make_files(tmp_path / "files", 1, 25 * MEGABYTE) / "0"
+    with Scripted(tmp_path / "server", behaviours.OneOpenFile) as server:
+        works(server, "put-twice", file, max_open_files=1)
+    assert all((server.root / name).read_bytes() == file.read_bytes() for name in "01")
+
+
 def test_a_stated_handle_limit_is_kept(tmp_path):
     program = unpacked("usr/lib/openssh/sftp-server")
     with OpenSSH(tmp_path / "server", f"ForceCommand ulimit -n 20 && exec {program}") as server:
@@ -173,19 +180,15 @@ def test_a_refused_connection_does_no_harm(tmp_path):
     assert 2 <= server.connection_count <= 4  # none is tried again
 
 
-@pytest.mark.parametrize("hangs_up", [False, True])
-def test_a_server_that_only_calls_itself_openssh(hangs_up, tmp_path):
+def test_a_server_that_only_calls_itself_openssh_gets_one_channel(tmp_path):
     class Namesake(behaviours.ObjectStore):
         ssh_options = {"server_version": "OpenSSH_9.2"}
-        max_channels = 1 if hangs_up else 10
-        hangs_up_on_refusal = hangs_up
 
     files = make_files(tmp_path / "files", 4, 3 * MEGABYTE)
-    with Scripted(tmp_path / "server", Namesake) as server, Relay(server, delay=0.1) as relay:
+    with Scripted(tmp_path / "server", Namesake) as server, Relay(server, delay=0.05) as relay:
         log = works(relay, "put", files, ".", connections=1).stderr
     assert_same_files(files, server.root)
-    assert ("connection 1 ended" if hangs_up else "opened channel 2") in log
-    assert "opened channel 3" not in log
+    assert "opened channel 1" in log and "opened channel 2" not in log
 
 
 @pytest.mark.parametrize("max_open_files", [None, 1])
