@@ -12,3 +12,7 @@ target_link_libraries(transform
         Threads::Threads)
 # The loops that scan text are written to be vectorised, which GCC does only from -O3.
 target_compile_options(transform PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)
+# Without this, a prefetch for writing becomes one for reading on x86.
+include(CheckCCompilerFlag)
+check_c_compiler_flag(-mprfchw HAS_PREFETCH_FOR_WRITING)
+target_compile_options(transform PRIVATE $<$<BOOL:${HAS_PREFETCH_FOR_WRITING}>:-mprfchw>)

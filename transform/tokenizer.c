@@ -8,6 +8,7 @@ enum {
     STRICT = CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL,
     PARSER_BLOCK_BYTES = 8 * KIB,
     SHORT_CELL_BYTES = 32,
+    PREFETCH_BYTES = 1024,
     KEPT_TEXT_BYTES = 512 * KIB,
 };
 
@@ -103,11 +104,22 @@ static void reserve_for(Tokenizer *self, size_t length) {
                          sizeof *self->rows);
 }
 
+/* Rows are written on one processor and read on another, which may share no cache with it. */
+static void prefetch_to_write(const void *place) {
+    __builtin_prefetch((const char *)place + PREFETCH_BYTES, 1);
+}
+
+static void prefetch_to_read(const void *place) {
+    __builtin_prefetch((const char *)place + PREFETCH_BYTES, 0);
+}
+
 static void on_cell(void *data, size_t length, void *tokenizer) {
     Tokenizer *self = tokenizer;
     uint32_t start = self->starts[self->cell_count];
     char *to = self->text + start;
     self->starts[++self->cell_count] = start + (uint32_t)length + 1;
+    prefetch_to_write(to);
+    prefetch_to_write(&self->starts[self->cell_count]);
     /* A copy of fixed size needs no call, and both buffers have room for it. */
     if (length <= SHORT_CELL_BYTES) {
         memcpy(to, data, SHORT_CELL_BYTES);
@@ -162,6 +174,7 @@ static void on_row(int terminator, void *tokenizer) {
         self->rows[self->row_count++] = (RowMark){row.line, self->first_open_cell,
                                                   (uint32_t)row.count & INT32_MAX, row.stray_quote};
         self->first_open_cell = self->cell_count;
+        prefetch_to_write(&self->rows[self->row_count]);
     }
     self->lines++;
     if (self->may_span_lines) {
@@ -292,6 +305,10 @@ void tokenizer_get_row(const Tokenizer *self, size_t index, int64_t lines_before
     const RowMark *mark = &self->rows[index];
     *row = (Row){self->text, self->starts + mark->first_cell, mark->count,
                  lines_before + mark->line, mark->stray_quote};
+    prefetch_to_read(mark);
+    prefetch_to_read(row->starts);
+    prefetch_to_read(row->text + row->starts[0]);
+    prefetch_to_read(row->text + row->starts[0] + 64);
 }
 
 Row tokenizer_row(const Tokenizer *self, size_t index) {
