@@ -14,9 +14,8 @@ Channel *channel_new(Connection *connection, LinkStream *stream) {
     self->asked_folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     /* The draft has us wait for the VERSION. OpenSSH does not need that round trip. */
     bool looks_like_openssh = traits_learn_banner(store, connection->link->banner);
-    self->is_eager = looks_like_openssh && !store->has_had_channel;
+    store->has_eager_channel = looks_like_openssh && !store->has_had_channel;
     store->has_had_channel = true;
-    store->has_eager_channel = self->is_eager;
     store->channel_count++;
     buffer_put_u32(&self->outbox, 1 + sizeof(uint32_t));
     buffer_put_u8(&self->outbox, SFTP_INIT);
@@ -143,7 +142,7 @@ bool channel_dispatch(Channel *self, GError **error) {
 
 void channel_fill(Channel *self) {
     SftpStore *store = store_of(self);
-    if (!self->has_version && !self->is_eager && !store->traits.is_openssh) {
+    if (!self->has_version && !store->has_eager_channel && !store->traits.is_openssh) {
         return;
     }
     while (store->ready.head != NULL && channel_has_room(self)) {

@@ -49,7 +49,6 @@ struct Channel {
     Buffer outbox;
     size_t room; /* how long the outbox may grow in this turn */
     bool has_version;
-    bool is_eager; /* it sends requests before any VERSION has come, on the banner's word */
     uint32_t last_id;
     GHashTable *calls;         /* unanswered, by id */
     GHashTable *asked_folders; /* those for which a MKDIR has been sent */
@@ -92,9 +91,10 @@ struct SftpStore {
     ServerTraits traits;
     LinkHints hints;
     bool has_had_channel;
-    bool has_eager_channel;
+    bool has_eager_channel; /* the first sends before any VERSION, on the banner's word */
     bool has_missed_folder; /* a writer has, so the next ones send their MKDIRs ahead */
     Connection connections[MAX_CONNECTIONS];
+    unsigned processor_count;
     unsigned running_count;
     unsigned channel_count;
     unsigned failed_attempts; /* since the last progress */

@@ -97,7 +97,8 @@ static bool could_use_sibling(const Connection *connection) {
     int64_t busy_us = thread_cpu_us() - connection->idle_cpu_us;
     int64_t elapsed_us = g_get_monotonic_time() - connection->idle_at_us;
     bool mostly_waits = elapsed_us > MAX(3 * busy_us, MIN_SAMPLE_US);
-    return mostly_waits || g_get_num_processors() >= 2 * (connection->store->running_count + 1);
+    const SftpStore *store = connection->store;
+    return mostly_waits || store->processor_count >= 2 * (store->running_count + 1);
 }
 
 bool pace_call_for_connection(Connection *connection) {

@@ -103,6 +103,7 @@ Store *sftp_store_new(const SftpOptions *options) {
     SftpStore *self = g_new0(SftpStore, 1);
     self->base.driver = &SFTP_DRIVER;
     self->options = options;
+    self->processor_count = g_get_num_processors();
     pthread_mutex_init(&self->mutex, NULL);
     pthread_condattr_t attributes;
     pthread_condattr_init(&attributes);
