@@ -50,6 +50,7 @@ static void run_next(Workers *self) {
     task->done = true;
     if (task->follower != NULL) {
         g_queue_push_head_link(&self->ready, &task->follower->link);
+        pthread_cond_signal(&self->work_queued);
     }
     if (task == self->awaited) {
         pthread_cond_signal(&self->awaited_done);
@@ -116,9 +117,6 @@ void workers_await(Workers *self, Task *task) {
         }
     }
     self->awaited = NULL;
-    if (self->ready.length > 0) {
-        pthread_cond_signal(&self->work_queued); /* for the follower of a task that ran here */
-    }
     pthread_mutex_unlock(&self->lock);
 }
 
