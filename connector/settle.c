@@ -37,9 +37,7 @@ static GPtrArray *probes_of_young(const Run *run, GPtrArray *arrivals) {
     return probes;
 }
 
-bool settle_arrivals(Run *run, GPtrArray *arrivals,
-
-                     GError **error) {
+bool settle_arrivals(Run *run, GPtrArray *arrivals, GError **error) {
     int64_t settle_us = run->job->settle_ms * 1000;
     int64_t wait_us = 0;
     FOR_EACH (Arrival, arrival, arrivals) {

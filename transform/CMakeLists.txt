@@ -1,8 +1,8 @@
 add_library(transform STATIC
     amount.c bad_rows.c cell.c cell_date.c cell_reader.c charset.c columns.c conversion.c
     converter.c date_census.c decompressor.c deflation.c digest.c encoder.c expand_rules.c
-    expander.c footer.c form.c gzip_packer.c header_search.c layout.c line_maker.c lookahead.c message.c
-    output_stream.c outputs.c partitions.c pgp_reader.c pgp_support.c pgp_writer.c
+    expander.c footer.c form.c gzip_packer.c header_search.c layout.c line_maker.c lookahead.c
+    message.c output_stream.c outputs.c partitions.c pgp_reader.c pgp_support.c pgp_writer.c
     row_pipeline.c row_queue.c row_reader.c row_rules.c setting.c spool.c spool_chain.c
     survey.c table.c table_shape.c tokenizer.c unwrap.c workers.c zip_packer.c zip_reader.c
     zstd_packer.c)

@@ -23,12 +23,8 @@ static bool gzip_pack(Packer *packer, Cell block, GByteArray *out, GError **erro
     return true;
 }
 
-static void gzip_free(Packer *packer) {
-    g_free(packer);
-}
-
 Packer *gzip_packer_new(void) {
     GzipPacker *self = g_new0(GzipPacker, 1);
-    self->packer = (Packer){gzip_pack, gzip_free};
+    self->packer = (Packer){gzip_pack, g_free};
     return &self->packer;
 }

@@ -8,7 +8,7 @@ typedef struct Packer Packer;
 struct Packer {
     /* Appends to `out` what is ready. An empty block ends the output. */
     bool (*pack)(Packer *self, Cell block, GByteArray *out, GError **error);
-    void (*free)(Packer *self);
+    void (*free)(void *self);
 };
 
 Packer *gzip_packer_new(void);

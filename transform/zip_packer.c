@@ -21,6 +21,7 @@ enum {
     DEFLATED = 8,
     EARLIEST_TIME = 0x21 << 16, /* 1980-01-01, so that the bytes never change */
     FILE_MODE = 0100644,
+    LOCAL_HEADER_BYTES = 30, /* without the name */
     ZIP64_EXTRA_ID = 1,
     ZIP64_EXTRA_BYTES = 20,
     ZIP64_END_BYTES = 44,
@@ -29,7 +30,6 @@ enum {
 typedef struct {
     Packer packer;
     Deflation content;
-    uint64_t header_size;
     char name[];
 } ZipPacker;
 
@@ -91,7 +91,8 @@ static void put_ending(const ZipPacker *self, GByteArray *out) {
     guint start = out->len;
     PUT(out, {DESCRIPTOR, 4}, {content->crc, 4}, {content->packed_size, width},
         {content->size, width});
-    uint64_t directory_offset = self->header_size + content->packed_size + (out->len - start);
+    uint64_t directory_offset =
+        LOCAL_HEADER_BYTES + strlen(self->name) + content->packed_size + (out->len - start);
     start = out->len;
     put_directory(self, is_large, out);
     put_end(directory_offset, out->len - start, is_large, out);
@@ -99,12 +100,10 @@ static void put_ending(const ZipPacker *self, GByteArray *out) {
 
 static bool zip_pack(Packer *packer, Cell block, GByteArray *out, GError **error) {
     ZipPacker *self = (ZipPacker *)packer;
-    if (self->header_size == 0) {
-        guint start = out->len;
+    if (self->content.packed_size == 0) {
         PUT(out, {LOCAL_HEADER, 4});
         put_member(self, false, out);
         put_name(self, out);
-        self->header_size = out->len - start;
     }
     if (!deflation_add(&self->content, block, out, error)) {
         return false;
@@ -115,14 +114,10 @@ static bool zip_pack(Packer *packer, Cell block, GByteArray *out, GError **error
     return true;
 }
 
-static void zip_free(Packer *packer) {
-    g_free(packer);
-}
-
 Packer *zip_packer_new(const char *member_name) {
     size_t name_size = strlen(member_name) + 1;
     ZipPacker *self = g_malloc0(sizeof *self + name_size);
-    self->packer = (Packer){zip_pack, zip_free};
+    self->packer = (Packer){zip_pack, g_free};
     memcpy(self->name, member_name, name_size);
     return &self->packer;
 }

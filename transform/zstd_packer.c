@@ -42,7 +42,7 @@ static bool zstd_pack(Packer *packer, Cell block, GByteArray *out, GError **erro
     return true;
 }
 
-static void zstd_free(Packer *packer) {
+static void zstd_free(void *packer) {
     ZSTD_freeCCtx(((ZstdPacker *)packer)->context);
     g_free(packer);
 }
